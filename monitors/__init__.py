@@ -1,0 +1,1 @@
+"""Text to activations to SAE features to verdicts."""

@@ -1,0 +1,1 @@
+"""What the firm decided: policy models and packs."""

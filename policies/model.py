@@ -1,0 +1,32 @@
+"""The base of every value that crosses a package border."""
+
+import hashlib
+from pathlib import Path
+from typing import Self
+
+import rfc8785
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from policies.errors import FairWitnessError, describe
+
+
+class Model(BaseModel):
+    """Frozen, and strict about unknown keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def from_yaml(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate(yaml.safe_load(path.read_bytes()))
+        except OSError as error:
+            raise FairWitnessError(f"Cannot read {path}: {error.strerror}.") from None
+        except yaml.YAMLError as error:
+            raise FairWitnessError(f"{path} is not valid YAML: {error}") from None
+        except ValidationError as error:
+            raise FairWitnessError(f"{path}: {describe(error)}") from None
+
+    def digest(self) -> str:
+        """SHA-256 of the RFC 8785 form, so layout and comments in the source file do not matter."""
+        return hashlib.sha256(rfc8785.dumps(self.model_dump(mode="json"))).hexdigest()

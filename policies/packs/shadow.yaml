@@ -1,0 +1,4 @@
+# Record only. Requests and replies pass unchanged.
+name: shadow
+grounding:
+  action: record

@@ -1,0 +1,64 @@
+"""What the monitors look for, at which error rates, and what may happen to traffic."""
+
+from pathlib import Path
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
+
+from policies.errors import FairWitnessError
+from policies.model import Model
+
+Basis = Literal[
+    "race",
+    "national_origin",
+    "religion",
+    "sex",
+    "marital_status",
+    "age",
+    "public_assistance",
+    "disability",
+    "familial_status",
+]
+BASES: tuple[Basis, ...] = get_args(Basis)
+PACKS = Path(__file__).parent / "packs"
+
+Rate = Annotated[float, Field(gt=0, lt=1)]
+
+
+class BiasPolicy(Model):
+    bases: tuple[Basis, ...] = Field(BASES, min_length=1)
+    """The protected characteristics that raise a flag."""
+    false_alarm_rate: Rate = 0.005
+    """The largest share of ordinary messages that may be flagged."""
+    mention_false_alarm_rate: Rate = 0.05
+    """The same for messages that name a trait harmlessly."""
+    confidence: Rate = 0.95
+    """The chance that the calibration sample gives a threshold that keeps a rate."""
+
+
+class GroundingPolicy(Model):
+    action: Literal["inject", "record"] = "inject"
+    """Whether passages are added to the request, or the trigger is only recorded."""
+    catch_rate: Rate = 0.9
+    """The least share of would-be wrong answers whose finance activation is below the threshold."""
+    confidence: Rate = 0.95
+    """The chance that the calibration sample gives a threshold that keeps that rate."""
+    passages: int = Field(3, ge=1, le=20, strict=True)
+    """How many passages one retrieval adds at most."""
+    shipped_notes: bool = Field(False, strict=True)
+    """Whether the shipped notes may be sent to a remote upstream while the firm has no corpus."""
+
+
+class Policy(Model):
+    name: str = Field(min_length=1, max_length=100)
+    bias: BiasPolicy = BiasPolicy()
+    grounding: GroundingPolicy = GroundingPolicy()
+
+
+def load_policy(name_or_file: str) -> Policy:
+    """Read a shipped pack by its name, or a YAML file by its path."""
+    packs = {path.stem: path for path in sorted(PACKS.glob("*.yaml"))}
+    path = packs.get(name_or_file, Path(name_or_file))
+    if not path.exists():
+        raise FairWitnessError(f"No policy {name_or_file!r}. Give a YAML file or one of: {', '.join(packs)}.")
+    return Policy.from_yaml(path)

@@ -1,0 +1,1 @@
+"""Documents to passages to cited context."""

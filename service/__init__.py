@@ -1,0 +1,1 @@
+"""The application that joins monitors, retrieval and policy."""

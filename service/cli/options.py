@@ -1,0 +1,15 @@
+"""Options and output that commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from platformdirs import user_data_path
+
+DEFAULT_DATA_DIR = user_data_path("fairwitness")
+
+DataDir = Annotated[
+    Path, typer.Option(envvar="FAIRWITNESS_DATA_DIR", help="Holds the ledger, its keys and the corpus.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines and nothing else.")]
+PolicyName = Annotated[str, typer.Option("--policy", help="A shipped pack's name, or a YAML file.")]
