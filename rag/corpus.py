@@ -37,7 +37,7 @@ class Corpus:
     def add(
         self, paths: Iterable[Path], as_of: date | None = None, progress: embedder.Progress | None = None
     ) -> Change:
-        """Index files and folders, all or nothing. A file that is already here replaces its earlier version."""
+        """Index files and folders, all or nothing. A known file replaces its earlier version."""
         reading = read_documents(paths, as_of)
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
