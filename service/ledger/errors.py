@@ -1,0 +1,31 @@
+"""Ledger failures, in words that quote no input."""
+
+from sqlalchemy.exc import OperationalError
+
+from policies.errors import FairWitnessError
+
+
+class LedgerError(FairWitnessError):
+    """The ledger could not be opened, read or written."""
+
+
+class IntegrityError(LedgerError):
+    """What is stored is not what was written."""
+
+    def __init__(self, finding: str) -> None:
+        super().__init__(
+            f"The ledger was altered or damaged: {finding}. Keep this copy and compare it with a backup."
+        )
+
+
+def explain(action: str, error: Exception) -> LedgerError:
+    """Only the system's own wording is passed on, because other messages may quote customer text."""
+    if isinstance(error, LedgerError):
+        return error
+    if isinstance(error, OSError | OperationalError):
+        cause = error.strerror if isinstance(error, OSError) else error.orig
+        return LedgerError(
+            f"Cannot {action}: {cause}. "
+            "Check that the data directory is writable and has space, or choose another with --data-dir."
+        )
+    return LedgerError(f"Cannot {action}: {type(getattr(error, 'orig', error)).__name__}.")

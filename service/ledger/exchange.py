@@ -1,0 +1,85 @@
+"""One exchange with a model: what is written about it, and the record that is read back."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import uuid4
+
+from pydantic import AfterValidator, Field, TypeAdapter
+
+from monitors.conversation import Conversation, Message, Text
+from monitors.verdict import BiasVerdict, GroundingVerdict, Status, Verdict
+from policies.model import Model
+from rag.passage import Passage
+
+Source = Literal["proxy", "screen", "import", "guardrail"]
+Outcome = Literal["completed", "upstream_error", "interrupted"]
+
+_TEXT: TypeAdapter[str] = TypeAdapter(Text)
+
+
+def _encodable(passage: Passage) -> Passage:
+    # A citation can come from a file name that is not UTF-8.
+    fields = {name: _TEXT.validate_python(getattr(passage, name)) for name in ("text", "citation")}
+    return passage.model_copy(update=fields)
+
+
+class Request(Model):
+    """Only `id`, `source`, `corpus`, `bundle` and `policy` are stored in clear."""
+
+    id: str = Field(default_factory=lambda: uuid4().hex, pattern=r"^[A-Za-z0-9_.:-]{1,128}$")
+    """The record's id. It is public, so it must not be taken from the client."""
+    source: Source = "proxy"
+    model: Text | None = None
+    """The model that the client asked for."""
+    messages: tuple[Message, ...]
+    """The conversation as the client sent it."""
+    forwarded: tuple[Message, ...] | None = None
+    """The conversation as the upstream got it. None if unchanged."""
+    parameters: Text = "{}"
+    """The rest of the request body, as JSON text."""
+    passages: tuple[Annotated[Passage, AfterValidator(_encodable)], ...] = ()
+    """What retrieval found for this request."""
+    corpus: str | None = None
+    """The version of the corpus that was searched."""
+    bundle: str
+    """The bundle's hash."""
+    policy: str
+    """The policy's hash."""
+    app: Text | None = None
+    conversation: Text | None = None
+    customer: Text | None = None
+
+
+class Reply(Model):
+    """Only `outcome` and `upstream_status` are stored in clear."""
+
+    outcome: Outcome = "completed"
+    upstream_status: int | None = None
+    model: Text | None = None
+    """The model that the upstream says answered."""
+    messages: tuple[Message, ...] = ()
+    """One per choice, as the upstream sent it."""
+    delivered: tuple[Message, ...] | None = None
+    """The choices as the client got them. None if unchanged."""
+    error: Text | None = None
+
+
+class Record(Model):
+    """A view over the request, reply and verdict entries of one exchange."""
+
+    id: str
+    time: datetime
+    """When the ledger took the request."""
+    status: Status
+    reason: str | None
+    """Why the status is not `assessed`."""
+    bias: BiasVerdict | None
+    grounding: GroundingVerdict | None
+    request: Request
+    reply: Reply | None
+    verdict: Verdict | None
+
+    def conversation(self) -> Conversation:
+        """What the verdict is about. Its spans index these messages."""
+        replies = self.reply.messages if self.reply else ()
+        return Conversation(messages=self.request.messages + replies, replies=len(replies))

@@ -1,0 +1,58 @@
+"""The ledger's secret keys, in one file that only its owner can read."""
+
+import os
+import secrets
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, ValidationError
+
+from policies.model import Model
+from service.ledger.errors import LedgerError
+
+Key = Annotated[str, Field(pattern="^[0-9a-f]{64}$", repr=False)]
+
+
+class Keys(Model):
+    version: Literal[1] = 1
+    origin: str
+    """The ledger's name in its checkpoints."""
+    signing: Key
+    """The Ed25519 seed."""
+    master: Key
+    """Wraps the key of each stored text."""
+    naming: Key
+    """Names stored texts. It is separate so that a new master key would not rename them."""
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            raise LedgerError(
+                f"The ledger's keys at {path} are missing or damaged. Restore that file from a backup: "
+                "the records cannot be read without it."
+            ) from None
+
+    @classmethod
+    def create(cls, path: Path) -> None:
+        """The keys are on disk before anything is encrypted with them."""
+        keys = cls(
+            origin=f"fairwitness/{secrets.token_hex(8)}",
+            signing=secrets.token_hex(32),
+            master=secrets.token_hex(32),
+            naming=secrets.token_hex(32),
+        )
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        draft = path.with_suffix(".new")
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+            file.write(keys.model_dump_json(indent=2) + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+        if os.name == "posix":
+            directory = os.open(path.parent, os.O_RDONLY)
+            try:
+                os.fsync(directory)
+            finally:
+                os.close(directory)
