@@ -28,6 +28,10 @@ class Entry(Model):
     facts: Json
     """What anyone may see, by kind. docs/ledger.md lists them."""
 
+    @property
+    def moment(self) -> datetime:
+        return datetime.fromisoformat(self.time)
+
     def leaf(self) -> bytes:
         return rfc8785.dumps(self.model_dump(exclude_none=True))
 

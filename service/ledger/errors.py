@@ -1,6 +1,6 @@
 """Ledger failures, in words that quote no input."""
 
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DatabaseError, OperationalError
 
 from policies.errors import FairWitnessError
 
@@ -28,4 +28,6 @@ def explain(action: str, error: Exception) -> LedgerError:
             f"Cannot {action}: {cause}. "
             "Check that the data directory is writable and has space, or choose another with --data-dir."
         )
+    if type(error) is DatabaseError:  # Not one of its subclasses: the file itself is damaged.
+        return LedgerError(f"Cannot {action}: {error.orig}. Restore the ledger from a backup.")
     return LedgerError(f"Cannot {action}: {type(getattr(error, 'orig', error)).__name__}.")
