@@ -1,0 +1,1 @@
+"""Exports for people and for examiners, and the verifier that checks them."""

@@ -1,0 +1,118 @@
+"""Writes a period of the ledger as a directory that can be checked offline. See docs/export-format.md."""
+
+import json
+import shutil
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import rfc8785
+
+from policies.errors import FairWitnessError
+from service.audit.figures import count
+from service.ledger.checkpoints import Checkpoint
+from service.ledger.entry import timestamp
+from service.ledger.errors import IntegrityError
+from service.ledger.history import History
+from service.ledger.ledger import Ledger
+from service.ledger.merkle import Tree, leaf_hash
+from service.reports import verifier
+from service.reports.page import Page
+from service.reports.summary import Summary
+
+
+def export(ledger: Ledger, out: Path, start: datetime | None = None, end: datetime | None = None) -> Summary:
+    """Export the exchanges received from `start` up to `end`. A naive time is taken as UTC."""
+    asked = {"start": start and timestamp(start), "end": end and timestamp(end)}
+    start, end = (datetime.fromisoformat(time) if time else None for time in asked.values())
+    if start and end and start >= end:
+        raise FairWitnessError("The period is empty: --from must be before --to.")
+    if start and start > datetime.now(start.tzinfo):
+        raise FairWitnessError("The period has not begun: --from is in the future. Times are in UTC.")
+
+    history = ledger.history
+    with _staged(out) as stage:
+        entry = ledger.append("export", asked)
+        checkpoint = ledger.checkpoints.sign()
+        size = checkpoint.size
+        end = min(end or entry.moment, entry.moment)
+        start = start or min(history.entry(0).moment, end)
+        period = range(history.position_at(start, size), history.position_at(end, size))
+
+        _write_proofs(stage, history, period, checkpoint)
+        summary = Summary(
+            start=start,
+            end=end,
+            exported=entry.moment,
+            position=entry.position,
+            size=size,
+            verifier_key=ledger.signer.verifier_key,
+            figures=count(history, period, size, start, end),
+        )
+        page = Page()
+        with (stage / "records.jsonl").open("wb") as file:
+            for disclosure in history.disclosures(period, size):
+                file.write(rfc8785.dumps(disclosure._asdict()) + b"\n")
+                page.add(disclosure)
+        page.write(stage / "report.html", summary, history, period)
+        shutil.copyfile(verifier.__file__, stage / "verifier.py")
+
+        files = {path.name: verifier.file_hash(path) for path in sorted(stage.iterdir())}
+        manifest = {"format": verifier.FORMAT, **summary.model_dump(mode="json"), "files": files}
+        (stage / "manifest.json").write_bytes(json.dumps(manifest, indent=2).encode() + b"\n")
+        signed = verifier.manifest_text(stage / "manifest.json")
+        (stage / "manifest.sig").write_bytes(ledger.signer.note(signed).encode())
+    return summary
+
+
+def _write_proofs(stage: Path, history: History, period: range, checkpoint: Checkpoint) -> None:
+    """Every leaf from the last one before the period. Earlier ones are given as hashes, policies apart."""
+    policies = {entry.position for entry in history.entries(range(period.start), "policy")}
+    tree = Tree()
+    with (stage / "proofs.jsonl").open("wb") as file:
+        for leaf in history.leaves(range(checkpoint.size)):
+            shown = tree.size >= period.start - 1 or tree.size in policies
+            file.write(leaf + b"\n" if shown else b'"%s"\n' % b64encode(leaf_hash(leaf)))
+            tree.append(leaf)
+    if tree.root().hex() != checkpoint.root:
+        raise IntegrityError(
+            "its entries do not match the checkpoint, and `fairwitness audit run` says where"
+        )
+    (stage / "checkpoint.txt").write_bytes(checkpoint.note.encode())
+
+
+@contextmanager
+def _staged(out: Path) -> Iterator[Path]:
+    """A directory whose files replace an earlier export in `out`, but only once all are written."""
+    stage = out / ".fairwitness-partial"
+    try:
+        out.mkdir(mode=0o700, parents=True, exist_ok=True)
+        earlier = verifier.visible_files(out)
+        if unrelated := sorted(earlier - _exported_files(out)):
+            raise FairWitnessError(
+                f"{out} holds {unrelated[0]!r}, which is not part of an export. Give an empty directory."
+            )
+        shutil.rmtree(stage, ignore_errors=True)
+        stage.mkdir(mode=0o700)
+        try:
+            yield stage
+            for name in earlier - verifier.visible_files(stage):
+                (out / name).unlink()
+            for path in list(stage.iterdir()):
+                path.replace(out / path.name)
+        finally:
+            shutil.rmtree(stage)
+    except OSError as error:
+        raise FairWitnessError(f"Cannot write the export to {out}: {error.strerror}.") from None
+
+
+def _exported_files(out: Path) -> set[str]:
+    try:
+        manifest = json.loads((out / "manifest.json").read_bytes())
+        return (
+            {*manifest["files"], *verifier.MANIFEST_FILES} if manifest["format"] == verifier.FORMAT else set()
+        )
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()

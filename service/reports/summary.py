@@ -1,0 +1,26 @@
+"""What an export covers. The manifest holds it, under the ledger's signature."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import PlainSerializer
+
+from policies.model import Model
+from service.audit.figures import Figures
+from service.ledger.entry import timestamp
+
+Time = Annotated[datetime, PlainSerializer(timestamp, when_used="json")]
+
+
+class Summary(Model):
+    start: Time
+    """The period holds the requests from `start` up to, but not at, `end`."""
+    end: Time
+    exported: Time
+    position: int
+    """The position of the entry that records this export."""
+    size: int
+    """The size of the checkpoint. Records are as they stood then."""
+    verifier_key: str
+    """For display only. A verifier takes the key from outside the export."""
+    figures: Figures

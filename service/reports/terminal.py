@@ -1,0 +1,104 @@
+"""Records for a terminal. Text goes in as `Text`, so it is never read as markup or escape codes."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.text import Text
+
+from monitors.conversation import Message
+from monitors.verdict import Span
+from service.ledger.exchange import Record
+from service.reports.evidence import SPEAKERS, highlight, printable
+
+HEADER = f"{'id':32}  {'time (UTC)':19}  {'status':12}  {'ratio':5}  notes"
+
+
+def one_line(record: Record) -> str:
+    bias = record.bias
+    notes = [f"flagged: {bias.basis} ({bias.speaker})"] if bias and bias.flagged else []
+    notes += ["retrieval"] if record.grounding and record.grounding.triggered else []
+    notes += [record.reply.outcome] if record.reply and record.reply.outcome != "completed" else []
+    ratio = f"{bias.ratio:.3f}" if bias else "-"
+    line = (
+        f"{record.id:32}  {record.time:%Y-%m-%d %H:%M:%S}  {record.status:12}  {ratio:5}  {', '.join(notes)}"
+    )
+    return line.rstrip()
+
+
+def whole(record: Record) -> Text:
+    return Text("\n").join([*_fields(record), *_evidence(record), *_texts(record)])
+
+
+def _fields(record: Record) -> Iterator[Text]:
+    request, reply, verdict = record.request, record.reply, record.verdict
+    fields = {
+        "record": record.id,
+        "time": f"{record.time:%Y-%m-%d %H:%M:%S} UTC",
+        "status": f"{record.status}: {record.reason}" if record.reason else record.status,
+        **request.model_dump(include={"source", "model", "app", "conversation", "customer", "corpus"}),
+        **(verdict or request).model_dump(include={"bundle", "policy", "reader", "calibration"}),
+        **(reply.model_dump(include={"outcome", "upstream_status", "error"}) if reply else {}),
+    }
+    if bias := record.bias:
+        flag = "flagged" if bias.flagged else "not flagged"
+        fields["bias"] = f"{flag}: ratio {bias.ratio:.3f}, threshold {bias.threshold:.3f}"
+    if grounding := record.grounding:
+        fields["grounding"] = (
+            f"{'triggered' if grounding.triggered else 'not triggered'}: "
+            f"finance activation {grounding.finance_activation:.3f}, threshold {grounding.threshold:.3f}"
+        )
+    for name, value in fields.items():
+        if value is not None:
+            yield Text.assemble((f"{name.replace('_', ' '):16}", "dim"), _inline(str(value)))
+
+
+def _evidence(record: Record) -> Iterator[Text]:
+    for finding in record.bias.findings if record.bias else ():
+        yield _heading(f"Flag on message {finding.message}: {finding.basis.replace('_', ' ')}")
+        text = record.conversation().messages[finding.message].text
+        for piece in highlight(text, finding.spans):
+            if piece.flagged:
+                yield Text(f'  "{_inline(piece.text)}"')
+        for feature in finding.features:
+            yield Text(f"  {feature.share:.3f}  feature {feature.feature}: {_inline(feature.label)}")
+
+
+def _texts(record: Record) -> Iterator[Text]:
+    request, reply = record.request, record.reply
+    spans = record.bias.spans if record.bias else ()
+    yield from _messages("Request", request.messages, spans)
+    if request.forwarded is not None:
+        yield from _messages("Forwarded", request.forwarded)
+    for passage in request.passages:
+        yield _heading(f"Passage: {_inline(passage.citation)} (score {passage.score:.2f})")
+        yield _quoted(passage.text)
+    if reply and reply.messages:
+        yield from _messages("Reply", reply.messages, spans, first=len(request.messages))
+    if reply and reply.delivered is not None:
+        yield from _messages("Delivered", reply.delivered)
+
+
+def _messages(
+    title: str, messages: Iterable[Message], spans: Iterable[Span] = (), first: int = 0
+) -> Iterator[Text]:
+    yield _heading(title)
+    for index, message in enumerate(messages, start=first):
+        unread = f" (not read: {_inline(', '.join(message.unread))})" if message.unread else ""
+        yield Text(f"{SPEAKERS[message.role]}{unread}", style="dim")
+        yield _quoted(message.text, [span for span in spans if span.message == index])
+
+
+def _quoted(text: str, spans: Iterable[Span] = ()) -> Text:
+    # Every line is indented, so that a message cannot pose as a heading or a field.
+    pieces = [
+        (printable(piece.text).replace("\n", "\n  "), "bold red" if piece.flagged else "")
+        for piece in highlight(text, spans)
+    ]
+    return Text.assemble("  ", *pieces)
+
+
+def _heading(title: str) -> Text:
+    return Text(f"\n{title}", style="bold")
+
+
+def _inline(text: str) -> str:
+    return printable(text).replace("\n", " ")
