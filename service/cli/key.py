@@ -1,0 +1,26 @@
+"""`fairwitness key`: what an examiner needs from outside an export."""
+
+import typer
+
+from service.cli.options import DEFAULT_DATA_DIR, DataDir
+
+app = typer.Typer(help="Print what an examiner needs to check an export.", no_args_is_help=True)
+
+
+@app.command()
+def show(data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
+    """Print the public verifier key, for `verify --key`."""
+    from service.ledger.ledger import Ledger
+
+    with Ledger.open(data_dir) as ledger:
+        typer.echo(ledger.signer.verifier_key)
+
+
+@app.command()
+def checkpoint(data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
+    """Print a signed checkpoint of the ledger, to keep elsewhere for `verify --checkpoint`."""
+    from service.ledger.ledger import Ledger
+
+    with Ledger.open(data_dir) as ledger:
+        # As bytes, because the signed form is UTF-8 with bare newlines on every platform.
+        typer.echo(ledger.checkpoints.sign().note.encode(), nl=False)

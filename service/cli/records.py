@@ -1,0 +1,80 @@
+"""`fairwitness records`: read the ledger."""
+
+import json
+from base64 import b64encode
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from service.cli.options import DEFAULT_DATA_DIR, AsJson, DataDir
+
+app = typer.Typer()
+
+RecordId = Annotated[str, typer.Argument(help="From `records`, or the x-fairwitness-record header.")]
+
+
+@app.callback(invoke_without_command=True)
+def records(
+    context: typer.Context,
+    flagged: Annotated[bool, typer.Option("--flagged", help="List only flagged exchanges.")] = False,
+    as_json: AsJson = False,
+    data_dir: DataDir = DEFAULT_DATA_DIR,
+) -> None:
+    """List the exchanges, oldest first, without their text."""
+    if context.invoked_subcommand:
+        return
+    from service.ledger.ledger import Ledger
+    from service.reports import terminal
+
+    with Ledger.open(data_dir) as ledger:
+        if not as_json:
+            typer.echo(terminal.HEADER)
+        for record in ledger.records():
+            if not flagged or (record.bias and record.bias.flagged):
+                row = record.model_dump(mode="json", exclude={"request", "reply", "verdict"})
+                typer.echo(json.dumps(row) if as_json else terminal.one_line(record))
+
+
+@app.command()
+def show(
+    context: typer.Context, id: RecordId, as_json: AsJson = False, data_dir: DataDir = DEFAULT_DATA_DIR
+) -> None:
+    """Show one record whole: its text, scores, evidence and passages."""
+    from rich.console import Console
+
+    from service.ledger.ledger import Ledger
+    from service.reports import terminal
+
+    with Ledger.open(_given(context, data_dir)) as ledger:
+        record = ledger.record(id)
+    if as_json or (context.parent and context.parent.params["as_json"]):
+        typer.echo(json.dumps(record.model_dump(mode="json")))
+    else:
+        Console().print(terminal.whole(record), soft_wrap=True)
+
+
+@app.command()
+def prove(context: typer.Context, id: RecordId, data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
+    """Print an RFC 6962 inclusion proof for each entry of a record, as JSON Lines without its text."""
+    from service.ledger.ledger import Ledger
+
+    with Ledger.open(_given(context, data_dir)) as ledger:
+        entries = ledger.history.parts(id)
+        checkpoint = ledger.checkpoints.sign()
+        for entry in entries:
+            proof = ledger.checkpoints.inclusion_proof(entry, checkpoint)
+            leaf = b64encode(entry.leaf()).decode()
+            typer.echo(
+                json.dumps(
+                    {"index": entry.position, "leaf": leaf, "proof": proof, "checkpoint": checkpoint.note}
+                )
+            )
+
+
+def _given(context: typer.Context, data_dir: Path) -> Path:
+    """`--data-dir` may come before or after the subcommand."""
+    source = context.get_parameter_source("data_dir")
+    if context.parent is None or (source and source.name == "COMMANDLINE"):
+        return data_dir
+    return Path(context.parent.params["data_dir"])

@@ -1,0 +1,46 @@
+"""`fairwitness report`: export a period."""
+
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from service.cli.options import DEFAULT_DATA_DIR, AsJson, DataDir
+
+
+def report(
+    out: Annotated[Path, typer.Option(help="A new or empty directory, or an earlier export to replace.")],
+    start: Annotated[
+        str | None, typer.Option("--from", help="The first day, or an ISO 8601 time. UTC.")
+    ] = None,
+    end: Annotated[str | None, typer.Option("--to", help="The last day, or the time to stop before.")] = None,
+    as_json: AsJson = False,
+    data_dir: DataDir = DEFAULT_DATA_DIR,
+) -> None:
+    """Write report.html, the records and their proofs."""
+    from service.ledger.ledger import Ledger
+    from service.reports.export import export
+
+    period = _bound(start, "--from", days=0), _bound(end, "--to", days=1)
+    with Ledger.open(data_dir) as ledger:
+        summary = export(ledger, out, *period)
+    if as_json:
+        typer.echo(summary.model_dump_json())
+    else:
+        typer.echo(f"{summary.figures.describe()}\nWrote {out / 'report.html'}, with the records and proofs.")
+
+
+def _bound(text: str | None, option: str, days: int) -> datetime | None:
+    """A date alone means its midnight, `days` later."""
+    if text is None:
+        return None
+    with suppress(ValueError, OverflowError):
+        return datetime.combine(date.fromisoformat(text) + timedelta(days), time())
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter(
+            "Write it like 2027-01-31 or 2027-01-31T09:00Z.", param_hint=option
+        ) from None
