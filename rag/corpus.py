@@ -82,7 +82,8 @@ def embed_contents(
         known.update(zip((passage.text for passage in before.contents.passages), before.vectors, strict=True))
     if new := [text for text in dict.fromkeys(texts) if text not in known]:
         known.update(zip(new, embedder.Embedder().embed(new, progress), strict=True))
-    return Snapshot(contents, np.stack([known[text] for text in texts]))
+    vectors = np.array([known[text] for text in texts], np.float32)
+    return Snapshot(contents, vectors.reshape(-1, embedder.DIMENSIONS))
 
 
 def _keep_date(document: Document, earlier: Document | None) -> Document:

@@ -8,7 +8,7 @@ from rag.snapshot import Snapshot
 
 RELEVANCE_CUT = 0.40
 """The least cosine at which a passage bears on a question. docs/retrieval.md has the measurements."""
-MAX_QUESTION_CHARS = 600
+MAX_QUESTION_CHARS = 400
 
 
 class Index:

@@ -74,7 +74,7 @@ class Library:
             return self._loaded
 
     def _load(self, stamp: tuple[int, ...]) -> _Loaded:
-        if snapshot := Snapshot.load(self._path):
+        if (snapshot := Snapshot.load(self._path)) and snapshot.contents.passages:
             if snapshot.contents.embedder != embedder.NAME:
                 raise FairWitnessError(
                     f"The corpus {self._path} was embedded with {snapshot.contents.embedder}. "

@@ -9,6 +9,7 @@ from typing import Literal, Self
 
 import numpy as np
 import safetensors.numpy
+from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 from policies.errors import FairWitnessError
@@ -64,7 +65,7 @@ class Snapshot:
     def save(self, path: Path) -> None:
         """Replace the file in one step. The caller keeps other writers out."""
         contents = self.contents.model_dump_json().encode()
-        tensors = {
+        tensors: dict[str, NDArray[np.generic]] = {
             "contents": np.frombuffer(contents, np.uint8),
             "checksum": np.frombuffer(_checksum(contents, self.vectors), np.uint8),
             "vectors": self.vectors,
@@ -82,5 +83,5 @@ class Snapshot:
 
 def _checksum(contents: bytes, vectors: Vectors) -> bytes:
     checksum = hashlib.sha256(contents)
-    checksum.update(vectors.data)
+    checksum.update(vectors.ravel().data)
     return checksum.digest()

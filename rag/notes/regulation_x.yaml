@@ -5,7 +5,7 @@ notes:
     citation: 12 CFR 1024.17(c)(1)(ii)
     text: >-
       A mortgage escrow cushion may be no more than one-sixth of the estimated yearly payments from the
-      account, which is two months' worth. Besides that, the servicer may collect one-twelfth of the expected
+      account. Besides that, the servicer may collect one-twelfth of the expected
       yearly payments each month. It may ask for more when an escrow analysis shows a shortage or deficiency.
 
   - topic: Refund of a mortgage escrow surplus
