@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from policies.errors import FairWitnessError
+from policies.pinned import PinnedModel
 
-REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-NAME = f"{REPOSITORY}@{REVISION}"
+MODEL = PinnedModel(name="Xenova/all-MiniLM-L6-v2", revision="751bff37182d3f1213fa05d7196b954e230abad9")
+NAME = f"{MODEL.name}@{MODEL.revision}"
 DIMENSIONS = 384
 MAX_TOKENS = 256
 BATCH_SIZE = 8
@@ -32,11 +31,11 @@ class Embedder:
         options = onnxruntime.SessionOptions()
         # Idle threads that spin would take cores from the monitors.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._tokenizer = Tokenizer.from_file(_fetch("tokenizer.json"))
+        self._tokenizer = Tokenizer.from_file(str(MODEL.file("tokenizer.json")))
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._tokenizer.enable_padding()
         self._session = onnxruntime.InferenceSession(
-            _fetch("onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
+            MODEL.file("onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
         )
 
     def embed(self, texts: Sequence[str], progress: Progress | None = None) -> Vectors:
@@ -59,16 +58,3 @@ class Embedder:
         pooled = (states * mask[..., None].astype(np.float32)).sum(axis=1)
         unit: Vectors = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
         return unit
-
-
-def _fetch(filename: str) -> str:
-    """A cached file of a pinned revision is returned without a network call."""
-    from huggingface_hub import hf_hub_download
-
-    try:
-        return hf_hub_download(REPOSITORY, filename, revision=REVISION)
-    except OSError as error:
-        raise FairWitnessError(
-            f"Cannot get {filename} of the embedding model {REPOSITORY}: {error}\n"
-            "Run once with access to huggingface.co, or point HF_HOME at a cache that holds the model."
-        ) from None
