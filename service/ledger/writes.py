@@ -81,11 +81,11 @@ class Writes:
 
 
 def _scores(verdict: Verdict) -> Json:
-    """A verdict without its reason, spans and features, which say something about the words."""
-    facts = verdict.model_dump(exclude={"reason", "bias", "grounding"})
+    """Listed by name, so a new field stays private, as the reason, spans and features do."""
+    facts = verdict.model_dump(include={"status", "reader", "calibration", "bundle", "policy"})
     if bias := verdict.bias:
         facts["bias"] = bias.model_dump(include={"ratio", "count_ratio", "threshold", "flagged"})
         facts["bias"]["findings"] = [each.model_dump(include={"speaker", "basis"}) for each in bias.findings]
     if grounding := verdict.grounding:
-        facts["grounding"] = grounding.model_dump()
+        facts["grounding"] = grounding.model_dump(include={"finance_activation", "threshold", "triggered"})
     return facts
