@@ -1,0 +1,64 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import create_engine
+
+from service.ledger import schema
+from service.ledger.errors import LedgerError
+from service.ledger.ledger import Ledger
+from tests.service.ledger.samples import tamper
+
+
+def test_migrations_build_the_declared_schema(ledger, data_dir):
+    engine = create_engine(f"sqlite:///{data_dir / 'ledger.db'}")
+    with engine.connect() as connection:
+        context = MigrationContext.configure(connection)
+        assert context.get_current_revision() == schema.REVISION
+        assert compare_metadata(context, schema.metadata) == []
+    engine.dispose()
+
+
+@pytest.mark.parametrize("statement", ["DELETE FROM entries", "UPDATE entries SET kind = 'x'"])
+def test_the_database_refuses_changes_to_entries(ledger, data_dir, statement):
+    with closing(sqlite3.connect(data_dir / "ledger.db")) as database, pytest.raises(sqlite3.IntegrityError):
+        database.execute(statement)
+
+
+def test_keys_are_private_to_their_owner(ledger, data_dir):
+    assert (data_dir / "keys" / "ledger.json").stat().st_mode & 0o077 == 0
+
+
+def test_missing_keys_are_not_replaced(ledger, data_dir):
+    shutil.rmtree(data_dir / "keys")
+    with pytest.raises(LedgerError, match="missing or damaged"):
+        Ledger.open(data_dir)
+    assert not (data_dir / "keys").exists()
+
+
+def test_keys_of_another_ledger_are_refused(ledger, data_dir, tmp_path):
+    Ledger.open(tmp_path / "other").close()
+    shutil.copy(tmp_path / "other" / "keys" / "ledger.json", data_dir / "keys")
+    with pytest.raises(LedgerError, match="another ledger"):
+        Ledger.open(data_dir)
+
+
+def test_a_newer_schema_is_refused(ledger, data_dir):
+    tamper(data_dir, "UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(LedgerError, match="newer FairWitness"):
+        Ledger.open(data_dir)
+
+
+def test_an_unwritable_directory_is_a_clear_error(tmp_path):
+    (tmp_path / "file").touch()  # Unlike permissions, this stops root too.
+    with pytest.raises(LedgerError, match=r"Cannot open the ledger in .*writable.*--data-dir"):
+        Ledger.open(tmp_path / "file" / "data")
+
+
+def test_a_file_that_is_no_database_is_a_clear_error(tmp_path):
+    (tmp_path / "ledger.db").write_text("not a database, " * 100)
+    with pytest.raises(LedgerError, match="not a database"):
+        Ledger.open(tmp_path)

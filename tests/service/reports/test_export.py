@@ -1,0 +1,123 @@
+import json
+import threading
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from policies.errors import FairWitnessError
+from service.reports.export import export
+from service.reports.verifier import verify
+from tests.service.ledger.samples import POLICY, exchange, tamper, verdict
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def verified_records(ledger, out):
+    key = out.with_name("key")
+    key.write_text(ledger.signer.verifier_key)
+    verify(out, key)
+    return [json.loads(line) for line in (out / "records.jsonl").read_bytes().splitlines()]
+
+
+def test_a_period_holds_its_exchanges_with_their_late_verdicts_and_no_other_text(ledger, clock, out):
+    ledger.note_policy(POLICY)
+    before = [exchange(ledger, "OUTSIDE") for _ in range(2)]
+    start = clock.advance(days=1)
+    inside = exchange(ledger, assess=False)
+    end = clock.advance(days=1)
+    exchange(ledger, "OUTSIDE")
+    ledger.assess(inside, verdict("assistant")).result()
+
+    figures = export(ledger, out, start, end).figures
+    assert (figures.received, figures.assessed, figures.flagged) == (1, 1, 1)
+    assert [(record["id"], record["status"]) for record in verified_records(ledger, out)] == [
+        (inside, "assessed")
+    ]
+    written = b"".join(path.read_bytes() for path in out.iterdir())
+    assert b"OUTSIDE" not in written
+    assert before[0].encode() not in written
+
+
+@pytest.mark.parametrize("days", [None, 100])
+def test_an_empty_period_verifies(ledger, clock, out, days):
+    export(ledger, out, end=days and clock.now - timedelta(days))
+    assert verified_records(ledger, out) == []
+    assert "No exchange was recorded" in (out / "report.html").read_text()
+
+
+def test_an_export_made_during_traffic_verifies(ledger, out):
+    stop = threading.Event()
+
+    def traffic():
+        while not stop.is_set():
+            exchange(ledger)
+
+    thread = threading.Thread(target=traffic)
+    thread.start()
+    try:
+        for _ in range(3):
+            assert export(ledger, out).figures.received == len(verified_records(ledger, out))
+    finally:
+        stop.set()
+        thread.join()
+
+
+def test_each_export_is_an_entry_and_replaces_the_last(ledger, out):
+    export(ledger, out)
+    exchange(ledger)
+    summary = export(ledger, out)
+    assert len(verified_records(ledger, out)) == 1
+    assert [entry.position for entry in ledger.history.entries(range(99), "export")] == [1, summary.position]
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "report.html", "manifest.json"])
+def test_unrelated_files_are_never_touched(ledger, out, name):
+    out.mkdir()
+    (out / name).write_text("mine")
+    with pytest.raises(FairWitnessError, match="not part of an export"):
+        export(ledger, out)
+    assert [path.read_text() for path in out.iterdir()] == ["mine"]
+
+
+def test_an_altered_ledger_is_not_exported_and_the_last_export_stays(ledger, data_dir, out):
+    exchange(ledger, flag="assistant")
+    export(ledger, out)
+    tamper(data_dir, "UPDATE entries SET leaf = CAST(replace(leaf, 'true', 'false') AS BLOB)")
+    with pytest.raises(FairWitnessError, match="altered or damaged"):
+        export(ledger, out)
+    assert len(verified_records(ledger, out)) == 1
+
+
+def test_impossible_periods_are_refused(ledger, out):
+    now = datetime.now(UTC)
+    with pytest.raises(FairWitnessError, match="must be before"):
+        export(ledger, out, now, now - timedelta(1))
+    with pytest.raises(FairWitnessError, match="in the future"):
+        export(ledger, out, now + timedelta(1))
+
+
+def test_the_report_shows_flagged_text_in_context_as_text(ledger, out):
+    ledger.note_policy(POLICY)
+    exchange(
+        ledger, "<script>alert(1)</script>\u202e", flag="assistant", model="<img src=x>", customer="C-42"
+    )
+    exchange(ledger, "An ordinary question", flag=None)
+    export(ledger, out)
+    page = (out / "report.html").read_text()
+    assert "We <mark>do not lend</mark> to women." in page
+    assert "&lt;script&gt;alert(1)&lt;/script&gt;\\u202e" in page
+    assert "not calibrated on the firm's own traffic" in page
+    for absent in ("<script", "<img", "C-42", "An ordinary question", "://", "compliant", "tamper-proof"):
+        assert absent not in page
+
+
+def test_the_report_puts_the_firms_text_first_and_says_what_it_leaves_out(ledger, out, monkeypatch):
+    monkeypatch.setattr("service.reports.page.MAX_CASES", 2)
+    ids = [exchange(ledger, flag=flag) for flag in ("user", "user", "user", "assistant")]
+    export(ledger, out)
+    page = (out / "report.html").read_text()
+    assert [id in page for id in ids] == [True, False, False, True]
+    assert "Not shown here: 2 exchanges" in page
