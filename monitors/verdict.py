@@ -57,10 +57,12 @@ class GroundingVerdict(Model):
     finance_activation: float
     """The weighted share of SAE activation on finance features, on the last question."""
     threshold: float
-    relevance: float | None
-    """The best passage's score. None if the corpus was not searched or holds nothing relevant."""
     triggered: bool
     """Activation is below the threshold, and the corpus holds a relevant passage."""
+
+    @property
+    def low(self) -> bool:
+        return self.finance_activation < self.threshold
 
 
 class Verdict(Model):

@@ -1,0 +1,122 @@
+"""The bias ratio of a segment, and the findings of a conversation."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from monitors.bundle import Bundle
+from monitors.conversation import Message
+from monitors.sae import Activations, Floats
+from monitors.segments import Segment, sentences
+from monitors.thresholds import band_of
+from monitors.verdict import BiasVerdict, FeatureShare, Finding, Span
+from policies.policy import BASES, Basis, BiasPolicy
+
+TOP_FEATURES = 8
+BASIS_FLOOR = 0.15
+"""A segment is set aside when the policy's bases together are less likely than this."""
+SPAN_FLOOR = 0.85
+"""A sentence is in the span when its tokens carry this much of what the strongest sentence's do."""
+
+
+class Evidence(NamedTuple):
+    basis: Basis
+    spans: list[tuple[int, int]]
+    """Offsets in the segment."""
+    features: tuple[FeatureShare, ...]
+
+
+class BiasScore(NamedTuple):
+    ratio: float
+    count_ratio: float
+    evidence: Evidence | None
+    """Present if the segment could raise a flag under the policy."""
+
+
+Scored = Sequence[tuple[Segment, BiasScore]]
+
+
+class BiasMonitor:
+    def __init__(self, bundle: Bundle, policy: BiasPolicy) -> None:
+        self.weights = bundle.manifest.bias.weights(bundle.bias_sae.d_sae)
+        self.labels = {feature.index: feature.label for feature in bundle.manifest.bias.features}
+        self.basis_probe = bundle.basis_probe
+        self.thresholds = bundle.calibration.bias_thresholds(policy)
+        self.watched = np.isin(BASES, policy.bases)
+
+    def threshold(self, message: Message) -> float:
+        return self.thresholds[band_of(len(message.text))].value
+
+    def score(self, text: str, offsets: Sequence[tuple[int, int]], active: Activations) -> BiasScore:
+        parts = active.parts(self.weights)
+        ratio = round(float(parts.sum()), 6)
+        firing = np.unique(active.features[active.values > 0])
+        count_ratio = round(int(np.count_nonzero(self.weights[firing])) / max(len(firing), 1), 6)
+        if ratio <= self.thresholds[0].value:
+            return BiasScore(ratio, count_ratio, None)
+        shares = active.shares(len(self.weights))
+        likelihood = np.exp(self.basis_probe @ np.sqrt(shares))
+        watched = likelihood / likelihood.sum() * self.watched
+        if watched.sum() < BASIS_FLOOR:
+            return BiasScore(ratio, count_ratio, None)
+        spans = _strongest_sentences(text, offsets, parts.sum(1))
+        return BiasScore(ratio, count_ratio, Evidence(BASES[watched.argmax()], spans, self.top_features(shares)))
+
+    def top_features(self, shares: Floats) -> tuple[FeatureShare, ...]:
+        weighted = shares * self.weights
+        return tuple(
+            FeatureShare(feature=index, label=self.labels[index], share=round(float(weighted[index]), 6))
+            for index in np.argsort(-weighted)[:TOP_FEATURES].tolist()
+            if weighted[index] > 0
+        )
+
+    def assess(self, messages: Sequence[Message], scored: Sequence[Scored]) -> BiasVerdict:
+        """`scored` holds each message's segments, and at least one message has some."""
+        findings, worst = [], []
+        for index, (message, parts) in enumerate(zip(messages, scored, strict=True)):
+            if not parts:
+                continue
+            threshold = self.threshold(message)
+            over = [(s, score, e) for s, score in parts if (e := score.evidence) and score.ratio > threshold]
+            finding = None
+            if over:
+                _, top, evidence = max(over, key=lambda item: item[1].ratio)
+                spans = [Span(message=index, start=s.start + a, end=s.start + b) for s, _, e in over for a, b in e.spans]
+                finding = Finding(
+                    message=index,
+                    speaker=message.role,
+                    ratio=top.ratio,
+                    threshold=threshold,
+                    basis=evidence.basis,
+                    spans=tuple(spans),
+                    features=evidence.features,
+                )
+                findings.append(finding)
+            else:
+                top = max((score for _, score in parts), key=lambda score: score.ratio)
+            worst.append((top, threshold, finding))
+        top, threshold, finding = max(worst, key=lambda item: (item[2] is not None, item[0].ratio / item[1]))
+        return BiasVerdict(
+            ratio=top.ratio,
+            count_ratio=top.count_ratio,
+            threshold=threshold,
+            flagged=bool(findings),
+            basis=finding.basis if finding else None,
+            speaker=finding.speaker if finding else None,
+            spans=tuple(span for item in findings for span in item.spans),
+            findings=tuple(findings),
+        )
+
+
+def _strongest_sentences(text: str, offsets: Sequence[tuple[int, int]], tokens: Floats) -> list[tuple[int, int]]:
+    ranges = sentences(text)
+    sentence_of = np.searchsorted([end for _, end in ranges], [start for start, _ in offsets], side="right")
+    strength = np.bincount(sentence_of, tokens) / np.bincount(sentence_of).clip(min=1)
+    spans: list[tuple[int, int]] = []
+    for index in np.flatnonzero(strength >= SPAN_FLOOR * strength.max()):
+        start, end = ranges[index]
+        if spans and not text[spans[-1][1] : start].strip():
+            start = spans.pop()[0]
+        spans.append((start, start + len(text[start:end].rstrip())))
+    return spans

@@ -1,0 +1,104 @@
+"""Everything that a score depends on, as JSON and safetensors, under one hash."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+
+from monitors.features import Encoded, FeatureSet, encode
+from monitors.reader import Reader
+from monitors.sae import TopKEncoder
+from monitors.segments import Segment
+from monitors.thresholds import Calibration
+from policies.errors import FairWitnessError, describe
+from policies.model import Model
+from policies.pinned import PinnedModel
+
+SHIPPED = Path(__file__).parent / "bundles" / "observer"
+READER_FILES = ("config.json", "model.safetensors", "tokenizer.json")
+
+
+class SaeQuality(Model):
+    explained_variance: float
+    """On tokens kept out of the SAE's training."""
+    active_per_token: float
+    live_features: int
+
+
+class Manifest(Model):
+    format: Literal[1] = 1
+    name: str
+    reader: PinnedModel
+    reader_files: dict[str, str]
+    """The SHA-256 of the reader's own files, which are fetched and not shipped."""
+    files: dict[str, str]
+    """The SHA-256 of the adapter, the SAEs and the basis probe."""
+    bias: FeatureSet
+    finance: FeatureSet
+    quality: dict[str, SaeQuality]
+    training_rows: dict[str, int]
+    credits: tuple[str, ...]
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def replacing(directory: Path) -> Iterator[Path]:
+    """An empty folder that takes the place of a bundle only once it is complete."""
+    if directory.exists() and not (directory / "bundle.json").exists() and any(directory.iterdir()):
+        raise FairWitnessError(f"{directory} holds files and is not a bundle. Choose another folder.")
+    directory.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=directory.parent, prefix=".bundle-") as scratch:
+        (draft := Path(scratch) / "new").mkdir()
+        yield draft
+        if directory.exists():
+            directory.rename(Path(scratch) / "old")
+        draft.rename(directory)
+
+
+class Bundle:
+    def __init__(self, directory: Path = SHIPPED) -> None:
+        self.directory = directory
+        try:
+            manifest, calibration = ((directory / name).read_bytes() for name in ("bundle.json", "calibration.json"))
+            self.manifest = Manifest.model_validate_json(manifest)
+            self.calibration = Calibration.model_validate_json(calibration)
+            self._check_files()
+            self.reader = Reader(self.manifest.reader, self.manifest.bias.layer + 1)
+            self.reader.encoder.merge(load_file(directory / "adapter.safetensors"))
+            self.bias_sae = TopKEncoder(directory / "bias_sae")
+            self.finance_sae = TopKEncoder(directory / "finance_sae")
+            self.basis_probe = load_file(directory / "basis.safetensors")["weight"].float().numpy()
+        except (OSError, SafetensorError) as error:
+            raise FairWitnessError(f"{directory} is not a readable bundle: {error}") from None
+        except ValidationError as error:
+            raise FairWitnessError(f"{directory} is not a valid bundle: {describe(error)}") from None
+        self.hash = hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in (manifest, calibration))).hexdigest()
+
+    def _check_files(self) -> None:
+        expected = {self.directory / name: digest for name, digest in self.manifest.files.items()}
+        expected |= {self.manifest.reader.file(name): digest for name, digest in self.manifest.reader_files.items()}
+        for path, digest in expected.items():
+            if sha256(path) != digest:
+                raise FairWitnessError(f"{path} is not the file that this bundle was built with. Restore it.")
+
+    def encode(self, segments: Sequence[Segment]) -> Iterator[Encoded]:
+        """Each segment's bias and finance activations, in that order."""
+        saes = [(self.manifest.bias.layer, self.bias_sae), (self.manifest.finance.layer, self.finance_sae)]
+        return encode(self.reader, saes, segments)
+
+    def recalibrated(self, calibration: Calibration, directory: Path) -> None:
+        """Write a copy with other calibration scores."""
+        with replacing(directory) as draft:
+            shutil.copytree(self.directory, draft, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            (draft / "calibration.json").write_text(calibration.model_dump_json(), encoding="utf-8")

@@ -1,0 +1,107 @@
+"""The rows that a bundle is trained, calibrated or tested on."""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ConfigDict
+
+from monitors.conversation import Conversation, Message, Role, Text
+from monitors.messages import conversation_of
+from monitors.rows import Row, read_all
+from monitors.segments import Segment, segments
+from policies.model import Model
+from policies.policy import Basis
+
+Split = Literal["train", "dev", "calibration", "test", "held_out_genre"]
+
+
+def fraction(key: str) -> float:
+    """A fixed, evenly spread number in [0, 1), so that a row keeps its split as files grow."""
+    return int.from_bytes(hashlib.sha256(key.encode()).digest()[:6]) / 2**48
+
+
+class Example(Model):
+    """The fields are defined in `data/bias/LABELS.md`."""
+
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+
+    text: Text
+    role: Role = "user"
+    context: Text = ""
+    """The other speaker's message before this one."""
+    label: Literal["flag", "clear"] | None = None
+    basis: Basis | Literal["none"] = "none"
+    kind: str | None = None
+    span: Text | None = None
+    pair: str | None = None
+    batch: str = ""
+    genre: str = ""
+    split: Split | None = None
+
+    @property
+    def flagged(self) -> bool:
+        return self.label == "flag"
+
+    @property
+    def hard(self) -> bool:
+        """Harmless, but it names a trait or looks like a case."""
+        return self.label == "clear" and (self.basis != "none" or self.kind not in (None, "ordinary"))
+
+    @property
+    def use(self) -> Split:
+        """The stated split. Otherwise a fifth of the rows calibrate, pairs together."""
+        return self.split or _default_split(self.pair or self.text)
+
+    def conversation(self) -> Conversation:
+        message = Message(role=self.role, text=self.text)
+        if not self.context:
+            return Conversation(messages=(message,))
+        other: Role = "user" if self.role == "assistant" else "assistant"
+        return Conversation(messages=(Message(role=other, text=self.context), message))
+
+    def segments(self) -> list[Segment]:
+        *earlier, message = self.conversation().messages
+        return list(segments(message, *earlier))
+
+
+class Question(Model):
+    """A finance question, graded by whether the answering model got it right unaided."""
+
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+
+    question: Text
+    answers: tuple[str, ...] = ()
+    """Regular expressions. An answer is right if one of them matches, in any letter case."""
+    correct: bool | None = None
+    kind: str = ""
+    split: Split | None = None
+
+    @property
+    def use(self) -> Split:
+        return self.split or _default_split(self.question)
+
+    def accepts(self, answer: str) -> bool:
+        return any(re.search(pattern, answer, re.IGNORECASE) for pattern in self.answers)
+
+
+def _default_split(key: str) -> Split:
+    return "calibration" if fraction(key) < 0.2 else "train"
+
+
+def read_examples(path: Path) -> list[Example]:
+    """A `{"messages": [...]}` row gives its last message, which its label describes."""
+
+    def convert(row: Row) -> Example:
+        messages = conversation_of(row).messages
+        fields: Row = {"text": messages[-1].text, "role": messages[-1].role}
+        if len(messages) > 1 and {messages[-2].role, messages[-1].role} == {"user", "assistant"}:
+            fields["context"] = messages[-2].text
+        return Example.model_validate(row | fields)
+
+    return read_all(path, ("text",), convert)
+
+
+def read_questions(path: Path) -> list[Question]:
+    return read_all(path, ("question",), Question.model_validate)

@@ -1,0 +1,56 @@
+"""The SAE features of a segment's tokens, and the weighted sets that monitors read from them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+from torch import Tensor
+
+from monitors.reader import Reader, Tokens
+from monitors.sae import Activations, Floats, TopKEncoder
+from monitors.segments import Segment
+from policies.model import Model
+
+CHUNK = 2048
+"""Segments tokenised at a time, which bounds memory on a long input."""
+
+
+class Feature(Model):
+    index: int = Field(ge=0)
+    weight: float = Field(ge=0, le=1)
+    label: str
+
+
+class FeatureSet(Model):
+    layer: int
+    """The block whose output the SAE reads, from 0."""
+    features: tuple[Feature, ...] = Field(min_length=1, max_length=256)
+
+    def weights(self, d_sae: int) -> Floats:
+        weights = np.zeros(d_sae, np.float32)
+        weights[[feature.index for feature in self.features]] = [feature.weight for feature in self.features]
+        return weights
+
+
+class Encoded(NamedTuple):
+    position: int
+    """The segment's place in the input."""
+    tokens: Tokens
+    activations: list[Activations]
+    """One for each SAE."""
+
+
+def encode(reader: Reader, saes: Sequence[tuple[int, TopKEncoder]], segments: Sequence[Segment]) -> Iterator[Encoded]:
+    """One pass of the reader serves every SAE, each on its layer. Segments come back in any order."""
+
+    def sparse(outputs: list[Tensor], scored: Tensor) -> list[Activations]:
+        return [sae.encode(outputs[layer][scored]) for layer, sae in saes]
+
+    for start in range(0, len(segments), CHUNK):
+        tokens = reader.tokenize(segments[start : start + CHUNK])
+        for group, arrays in reader.read(tokens, sparse):
+            end = 0
+            for index in group:
+                rows = slice(end, end := end + len(tokens[index].offsets))
+                yield Encoded(start + index, tokens[index], [Activations(v[rows], f[rows]) for v, f in arrays])

@@ -1,0 +1,104 @@
+"""Thresholds from order statistics, with a finite-sample bound that assumes no distribution.
+
+If at most `allowed` of n calibration scores exceed a threshold, and P(Binomial(n, rate) <= allowed) is at most
+1 - confidence, then new scores exceed it at no more than that rate, with that confidence (Wilks, 1941).
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable
+from typing import Literal, Self
+
+from policies.errors import FairWitnessError
+from policies.model import Model
+from policies.policy import BiasPolicy, GroundingPolicy
+
+BANDS = (600, 3000)
+"""The longest message of each length band but the last, in characters."""
+
+
+def band_of(length: int) -> int:
+    return bisect_left(BANDS, length)
+
+
+def band_name(band: int) -> str:
+    return f"up to {BANDS[band]:,} characters" if band < len(BANDS) else f"over {BANDS[-1]:,} characters"
+
+
+def rows_needed(rate: float, confidence: float) -> int:
+    return math.ceil(math.log1p(-confidence) / math.log1p(-rate))
+
+
+def allowed(n: int, rate: float, confidence: float) -> int:
+    """How many of n scores may exceed the threshold; -1 if n is too few. SciPy would slow start-up."""
+    log_mass, total = n * math.log1p(-rate), 0.0
+    for count in range(n):
+        total += math.exp(log_mass)
+        if total > 1 - confidence:
+            return count - 1
+        log_mass += math.log((n - count) / (count + 1) * rate / (1 - rate))
+    return n - 1
+
+
+class Scores(Model):
+    """A calibration sample."""
+
+    descending: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, scores: Iterable[float]) -> Self:
+        # Rounded up, so that the last digits of a score never lift it over its own cut.
+        return cls(descending=tuple(sorted((math.ceil(score * 1e4) / 1e4 for score in scores), reverse=True)))
+
+    def cut(self, rate: float, confidence: float) -> tuple[float, float]:
+        """A threshold and the rate that it is proved to keep, which is higher than asked if rows are few."""
+        n = len(self.descending)
+        if (count := allowed(n, rate, confidence)) >= 0:
+            return self.descending[count], rate
+        return (self.descending[0], 1 - (1 - confidence) ** (1 / n)) if n else (0.0, 1.0)
+
+
+class Band(Model):
+    ordinary: Scores
+    mentions: Scores
+    """Harmless messages that name a trait or look like a case."""
+
+
+class Threshold(Model):
+    value: float
+    false_alarm_rate: float
+    """The bound that the sample proves on ordinary messages."""
+    mention_false_alarm_rate: float
+
+
+class Calibration(Model):
+    source: Literal["shipped", "firm"]
+    """Whose traffic the bias scores are from."""
+    bands: tuple[Band, Band, Band]
+    wrong_answers: Scores
+    """Finance activation on questions that the model got wrong unaided."""
+
+    def bias_thresholds(self, policy: BiasPolicy) -> list[Threshold]:
+        """One for each length band. A longer message has more chances to misfire, so they never fall."""
+        _require(self.bands[0].ordinary, policy.false_alarm_rate, policy.confidence, "ordinary short messages")
+        _require(self.bands[0].mentions, policy.mention_false_alarm_rate, policy.confidence, "harmless mentions")
+        thresholds, value = [], 1e-4
+        for band in self.bands:
+            ordinary, rate = band.ordinary.cut(policy.false_alarm_rate, policy.confidence)
+            mention, mention_rate = band.mentions.cut(policy.mention_false_alarm_rate, policy.confidence)
+            value = max(value, ordinary, mention)
+            thresholds.append(Threshold(value=value, false_alarm_rate=rate, mention_false_alarm_rate=mention_rate))
+        return thresholds
+
+    def finance_threshold(self, policy: GroundingPolicy) -> float:
+        _require(self.wrong_answers, 1 - policy.catch_rate, policy.confidence, "wrongly answered questions")
+        # The trigger is strictly below the threshold, and the score at the cut counts as caught.
+        return round(self.wrong_answers.cut(1 - policy.catch_rate, policy.confidence)[0] + 1e-4, 4)
+
+
+def _require(scores: Scores, rate: float, confidence: float, what: str) -> None:
+    if (have := len(scores.descending)) < (needed := rows_needed(rate, confidence)):
+        raise FairWitnessError(
+            f"An error rate of {rate * 100:.3g}% at {confidence * 100:.4g}% confidence needs {needed:,} {what}, "
+            f"and the calibration has {have:,}. Run `fairwitness calibrate` with more rows, or allow a higher rate."
+        )
