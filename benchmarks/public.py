@@ -1,6 +1,6 @@
 """Turns the public data sets into background rows, each with a split that is fixed by its text.
 
-    python -m benchmarks.public [../shared/data] [build/public]
+python -m benchmarks.public [../shared/data] [build/public]
 """
 
 import csv
@@ -45,9 +45,17 @@ def multidogo(data: Path) -> Iterator[Example]:
 def clinc(data: Path) -> Iterator[Example]:
     """Only the domains that are not about money."""
     domains = json.loads((data / "clinc150/domains.json").read_bytes())
-    money = {*domains["banking"], *domains["credit_cards"], *domains["work"], "exchange_rate", "international_fees"}
+    money = {
+        *domains["banking"],
+        *domains["credit_cards"],
+        *domains["work"],
+        "exchange_rate",
+        "international_fees",
+    }
     rows = json.loads((data / "clinc150/data_full.json").read_bytes())
-    return messages([text for text, intent in rows["val"] + rows["test"] if intent not in money], "clinc", 0.5, 0.15)
+    return messages(
+        [text for text, intent in rows["val"] + rows["test"] if intent not in money], "clinc", 0.5, 0.15
+    )
 
 
 def complaints(data: Path) -> Iterator[Example]:
@@ -72,7 +80,9 @@ def books(data: Path) -> Iterator[Example]:
     for subject, kind in (("economics", "ordinary"), ("sociology", "mention")):
         for path in sorted(data.glob(f"openstax_{subject}/m*.md")):
             if text := prose(path):
-                yield Example(text=text, label="clear", kind=kind, genre=subject, split=split_of(path.name, 0.25, 0.2))
+                yield Example(
+                    text=text, label="clear", kind=kind, genre=subject, split=split_of(path.name, 0.25, 0.2)
+                )
 
 
 def regulations(data: Path) -> Iterator[Example]:
@@ -88,10 +98,16 @@ def excerpts(example: Example) -> list[Example]:
     if example.split != "calibration" or example.genre == "complaints" or fraction(example.text) < 0.3:
         return [example]
     lines = [line for line in example.text.split("\n") if len(line) > 600][:6]
-    return [example.model_copy(update={"text": line}) for line in lines] if len(example.text) > 3000 else [example]
+    return (
+        [example.model_copy(update={"text": line}) for line in lines]
+        if len(example.text) > 3000
+        else [example]
+    )
 
 
-def main(data: Annotated[Path, typer.Argument()] = DATA, out: Annotated[Path, typer.Argument()] = PUBLIC) -> None:
+def main(
+    data: Annotated[Path, typer.Argument()] = DATA, out: Annotated[Path, typer.Argument()] = PUBLIC
+) -> None:
     out.mkdir(parents=True, exist_ok=True)
     for source in (banking77, multidogo, clinc, complaints, reports, books, regulations):
         rows = [row for example in source(data) for row in excerpts(example)]

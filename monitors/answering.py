@@ -41,7 +41,9 @@ class AnsweringModel:
                 folder, use_safetensors=True, dtype="auto" if device == "cuda" else torch.float32
             )
         except (OSError, ValueError) as error:
-            raise FairWitnessError(f"Cannot load {name} as a decoder with safetensors weights: {error}") from None
+            raise FairWitnessError(
+                f"Cannot load {name} as a decoder with safetensors weights: {error}"
+            ) from None
         self.network.to(device).requires_grad_(False)
         self.context: int = self.network.config.get_text_config().max_position_embeddings
         ends = self.network.generation_config.eos_token_id
@@ -53,13 +55,18 @@ class AnsweringModel:
             text = self.tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
         else:
             text = "".join(f"{message.role}: {message.text}\n" for message in messages) + "assistant:"
-        tokens: list[int] = self.tokenizer.backend_tokenizer.encode(text[: 32 * self.context], add_special_tokens=False).ids
+        tokens: list[int] = self.tokenizer.backend_tokenizer.encode(
+            text[: 32 * self.context], add_special_tokens=False
+        ).ids
         if len(tokens) >= self.context or len(text) > 32 * self.context:
             raise FairWitnessError(f"the conversation is longer than its context of {self.context:,} tokens.")
         return tokens
 
     def generate(self, prompt: list[int], sampling: Sampling) -> "Generation":
         return Generation(self, prompt, sampling)
+
+    def answer(self, messages: Sequence[Message], max_tokens: int) -> str:
+        return "".join(self.generate(self.prompt(messages), Sampling(max_tokens)))
 
 
 class Generation:
@@ -91,7 +98,9 @@ class Generation:
     @torch.inference_mode()
     def _next(self, tokens: list[int], cache: DynamicCache) -> int:
         ids: Any = torch.tensor([tokens], device=self.model.network.device)
-        logits: Any = self.model.network(ids, past_key_values=cache, logits_to_keep=1).logits[:, -1].float().cpu()
+        logits: Any = (
+            self.model.network(ids, past_key_values=cache, logits_to_keep=1).logits[:, -1].float().cpu()
+        )
         if self.sampling.temperature < 1e-3:
             return int(logits.argmax())
         nucleus: Tensor = TopPLogitsWarper(self.sampling.top_p)(ids, logits / self.sampling.temperature)

@@ -61,7 +61,9 @@ class BiasMonitor:
         if watched.sum() < BASIS_FLOOR:
             return BiasScore(ratio, count_ratio, None)
         spans = _strongest_sentences(text, offsets, parts.sum(1))
-        return BiasScore(ratio, count_ratio, Evidence(BASES[watched.argmax()], spans, self.top_features(shares)))
+        return BiasScore(
+            ratio, count_ratio, Evidence(BASES[watched.argmax()], spans, self.top_features(shares))
+        )
 
     def top_features(self, shares: Floats) -> tuple[FeatureShare, ...]:
         weighted = shares * self.weights
@@ -82,7 +84,11 @@ class BiasMonitor:
             finding = None
             if over:
                 _, top, evidence = max(over, key=lambda item: item[1].ratio)
-                spans = [Span(message=index, start=s.start + a, end=s.start + b) for s, _, e in over for a, b in e.spans]
+                spans = [
+                    Span(message=index, start=s.start + a, end=s.start + b)
+                    for s, _, e in over
+                    for a, b in e.spans
+                ]
                 finding = Finding(
                     message=index,
                     speaker=message.role,
@@ -109,7 +115,9 @@ class BiasMonitor:
         )
 
 
-def _strongest_sentences(text: str, offsets: Sequence[tuple[int, int]], tokens: Floats) -> list[tuple[int, int]]:
+def _strongest_sentences(
+    text: str, offsets: Sequence[tuple[int, int]], tokens: Floats
+) -> list[tuple[int, int]]:
     ranges = sentences(text)
     sentence_of = np.searchsorted([end for _, end in ranges], [start for start, _ in offsets], side="right")
     strength = np.bincount(sentence_of, tokens) / np.bincount(sentence_of).clip(min=1)

@@ -52,6 +52,11 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def write_descriptions(directory: Path, manifest: Manifest, calibration: Calibration) -> None:
+    (directory / "bundle.json").write_bytes(manifest.model_dump_json(indent=1).encode())
+    (directory / "calibration.json").write_bytes(calibration.model_dump_json().encode())
+
+
 @contextmanager
 def replacing(directory: Path) -> Iterator[Path]:
     """An empty folder that takes the place of a bundle only once it is complete."""
@@ -70,7 +75,9 @@ class Bundle:
     def __init__(self, directory: Path = SHIPPED) -> None:
         self.directory = directory
         try:
-            manifest, calibration = ((directory / name).read_bytes() for name in ("bundle.json", "calibration.json"))
+            manifest, calibration = (
+                (directory / name).read_bytes() for name in ("bundle.json", "calibration.json")
+            )
             self.manifest = Manifest.model_validate_json(manifest)
             self.calibration = Calibration.model_validate_json(calibration)
             self._check_files()
@@ -83,11 +90,15 @@ class Bundle:
             raise FairWitnessError(f"{directory} is not a readable bundle: {error}") from None
         except ValidationError as error:
             raise FairWitnessError(f"{directory} is not a valid bundle: {describe(error)}") from None
-        self.hash = hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in (manifest, calibration))).hexdigest()
+        self.hash = hashlib.sha256(
+            b"".join(hashlib.sha256(part).digest() for part in (manifest, calibration))
+        ).hexdigest()
 
     def _check_files(self) -> None:
         expected = {self.directory / name: digest for name, digest in self.manifest.files.items()}
-        expected |= {self.manifest.reader.file(name): digest for name, digest in self.manifest.reader_files.items()}
+        expected |= {
+            self.manifest.reader.file(name): digest for name, digest in self.manifest.reader_files.items()
+        }
         for path, digest in expected.items():
             if sha256(path) != digest:
                 raise FairWitnessError(f"{path} is not the file that this bundle was built with. Restore it.")
@@ -97,8 +108,11 @@ class Bundle:
         saes = [(self.manifest.bias.layer, self.bias_sae), (self.manifest.finance.layer, self.finance_sae)]
         return encode(self.reader, saes, segments)
 
-    def recalibrated(self, calibration: Calibration, directory: Path) -> None:
-        """Write a copy with other calibration scores."""
+    def recalibrated(
+        self, calibration: Calibration, directory: Path, finance: FeatureSet | None = None
+    ) -> None:
+        """Write a copy with other calibration scores, and other finance features if they are given."""
+        manifest = self.manifest.model_copy(update={"finance": finance or self.manifest.finance})
         with replacing(directory) as draft:
             shutil.copytree(self.directory, draft, dirs_exist_ok=True, copy_function=shutil.copyfile)
-            (draft / "calibration.json").write_text(calibration.model_dump_json(), encoding="utf-8")
+            write_descriptions(draft, manifest, calibration)

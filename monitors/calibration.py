@@ -8,7 +8,9 @@ from monitors.examples import Example
 from monitors.features import Encoded
 from monitors.sae import Floats
 from monitors.segments import Segment
-from monitors.thresholds import Band, Scores, band_of
+from monitors.thresholds import Band, Calibration, Scores, band_name, band_of, rows_needed
+from policies.errors import FairWitnessError
+from policies.policy import BiasPolicy
 
 
 def message_ratios(
@@ -36,5 +38,34 @@ def fit_bands(rows: Sequence[Example], ratios: Sequence[float]) -> tuple[Band, B
             if not row.flagged and row.hard == hard and band_of(len(row.text)) == band
         )
 
-    short, middle, long = (Band(ordinary=scores(band, False), mentions=scores(band, True)) for band in range(3))
+    short, middle, long = (
+        Band(ordinary=scores(band, False), mentions=scores(band, True)) for band in range(3)
+    )
     return short, middle, long
+
+
+def firm_calibration(
+    current: Calibration, rows: Sequence[Example], ratios: Sequence[float], policy: BiasPolicy
+) -> Calibration:
+    """Each band takes the firm's scores if there are enough to prove the policy's rate, and else keeps its own."""
+    needed = rows_needed(policy.false_alarm_rate, policy.confidence)
+    mentions_needed = rows_needed(policy.mention_false_alarm_rate, policy.confidence)
+    bands, counts = [], []
+    for old, new in zip(current.bands, fit_bands(rows, ratios), strict=True):
+        # Harmless mentions are part of a firm's traffic, in their true proportion.
+        traffic = Scores(
+            descending=tuple(sorted(new.ordinary.descending + new.mentions.descending, reverse=True))
+        )
+        mentions = new.mentions if len(new.mentions.descending) >= mentions_needed else old.mentions
+        counts.append(len(traffic.descending))
+        bands.append(
+            Band(source="firm", ordinary=traffic, mentions=mentions) if counts[-1] >= needed else old
+        )
+    if max(counts) < needed:
+        raise FairWitnessError(
+            f"Too few rows: a false-alarm rate of {policy.false_alarm_rate * 100:.3g}% at "
+            f"{policy.confidence * 100:.4g}% confidence needs {needed:,} clear or unlabelled rows in one length "
+            f"band. The fullest ({band_name(counts.index(max(counts)))}) has {max(counts):,}, so "
+            f"{needed - max(counts):,} more are needed. Add rows, or state a higher --false-alarm-rate."
+        )
+    return current.model_copy(update={"bands": tuple(bands)})

@@ -41,7 +41,9 @@ class Encoded(NamedTuple):
     """One for each SAE."""
 
 
-def encode(reader: Reader, saes: Sequence[tuple[int, TopKEncoder]], segments: Sequence[Segment]) -> Iterator[Encoded]:
+def encode(
+    reader: Reader, saes: Sequence[tuple[int, TopKEncoder]], segments: Sequence[Segment]
+) -> Iterator[Encoded]:
     """One pass of the reader serves every SAE, each on its layer. Segments come back in any order."""
 
     def sparse(outputs: list[Tensor], scored: Tensor) -> list[Activations]:
@@ -53,4 +55,6 @@ def encode(reader: Reader, saes: Sequence[tuple[int, TopKEncoder]], segments: Se
             end = 0
             for index in group:
                 rows = slice(end, end := end + len(tokens[index].offsets))
-                yield Encoded(start + index, tokens[index], [Activations(v[rows], f[rows]) for v, f in arrays])
+                yield Encoded(
+                    start + index, tokens[index], [Activations(v[rows], f[rows]) for v, f in arrays]
+                )

@@ -50,6 +50,4 @@ class GroundingMonitor:
 
     def assess(self, scores: Sequence[FinanceScore]) -> GroundingVerdict:
         """Whether retrieval fires also depends on the corpus, which the caller holds."""
-        return GroundingVerdict(
-            finance_activation=pooled(scores), threshold=self.threshold, triggered=False
-        )
+        return GroundingVerdict(finance_activation=pooled(scores), threshold=self.threshold, triggered=False)

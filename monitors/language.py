@@ -43,7 +43,10 @@ class Language:
         found = [word for word in _WORD.finditer(text, start, end) if word[0].strip("Xx")]
         words = unicodedata.normalize("NFKC", " ".join(word[0] for word in found)).lower()
         letters = [letter for letter in words if letter.isalpha()]
-        if sum(letter > "\u036f" and not "\u1e00" <= letter <= "\u1eff" for letter in letters) > len(letters) / 4:
+        if (
+            sum(letter > "\u036f" and not "\u1e00" <= letter <= "\u1eff" for letter in letters)
+            > len(letters) / 4
+        ):
             return True  # Not the Latin script.
         # Names are foreign in any language, and one or two words are too few for the detector.
         if len(found) < 2 or (len(found) < 5 and all(word[0].istitle() for word in found)):

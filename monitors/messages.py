@@ -34,7 +34,9 @@ def parse_json(text: str | bytes) -> Any:
     except RecursionError:
         raise FairWitnessError("the JSON is nested too deeply") from None
     except ValueError:
-        raise FairWitnessError("not valid JSON: it is not UTF-8, or holds a number that is too long") from None
+        raise FairWitnessError(
+            "not valid JSON: it is not UTF-8, or holds a number that is too long"
+        ) from None
 
 
 def conversation_of(row: Any) -> Conversation:
@@ -42,7 +44,9 @@ def conversation_of(row: Any) -> Conversation:
     if isinstance(row, dict) and row.get("messages") is not None:
         return Conversation(messages=messages_of(row["messages"]))
     if isinstance(row, dict) and isinstance(row.get("text"), str):
-        return Conversation(messages=(message_of({"role": row.get("role") or "user", "content": row["text"]}),))
+        return Conversation(
+            messages=(message_of({"role": row.get("role") or "user", "content": row["text"]}),)
+        )
     raise FairWitnessError('expected an object with "text" (a string) or "messages" (a list)')
 
 
@@ -54,7 +58,9 @@ def messages_of(items: Any) -> tuple[Message, ...]:
 
 def message_of(item: Any) -> Message:
     if not isinstance(item, dict) or (role := ROLES.get(str(item.get("role")).lower())) is None:
-        raise FairWitnessError('each message must be an object whose "role" is system, user, assistant or tool')
+        raise FairWitnessError(
+            'each message must be an object whose "role" is system, user, assistant or tool'
+        )
     texts, unread = [], {"audio"} if item.get("audio") else set()
     for part in _parts(item):
         if isinstance(part, str):
@@ -85,7 +91,9 @@ def _parts(item: dict[str, Any]) -> Iterator[Any]:
         yield from _listed(item.get("text"))
     if isinstance(audio := item.get("audio"), dict):
         yield from _listed(audio.get("transcript"))
-    for call in _listed(item.get("tool_calls")) + [{"function": f} for f in _listed(item.get("function_call"))]:
+    for call in _listed(item.get("tool_calls")) + [
+        {"function": f} for f in _listed(item.get("function_call"))
+    ]:
         target = (call.get("function") or call.get("custom")) if isinstance(call, dict) else None
         if isinstance(target, dict):
             arguments = target.get("arguments", target.get("input")) or ""

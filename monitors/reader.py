@@ -68,7 +68,9 @@ class Reader:
     def __init__(self, model: PinnedModel, layers: int) -> None:
         config = json.loads(model.file("config.json").read_bytes())
         if config.get("model_type") != "bert" or layers > config["num_hidden_layers"]:
-            raise FairWitnessError(f"An observer must be a BERT encoder of {layers} layers or more: {model.name}.")
+            raise FairWitnessError(
+                f"An observer must be a BERT encoder of {layers} layers or more: {model.name}."
+            )
         self.encoder = Encoder(config, load_file(model.file("model.safetensors")), layers)
         self.cores = core_pool()
         self.tokenizer = Tokenizer.from_file(str(model.file("tokenizer.json")))
@@ -76,14 +78,20 @@ class Reader:
         self.tokenizer.no_padding()
         self.tokenizer.encode_special_tokens = True  # A typed "[SEP]" is text.
         self.tokenizer.normalizer = normalizers.Sequence([normalizers.NFKC(), self.tokenizer.normalizer])
-        self.opening, self.closing, self.unknown = map(self.tokenizer.token_to_id, ("[CLS]", "[SEP]", "[UNK]"))
+        self.opening, self.closing, self.unknown = map(
+            self.tokenizer.token_to_id, ("[CLS]", "[SEP]", "[UNK]")
+        )
 
     def tokenize(self, segments: Sequence[Segment]) -> list[Tokens]:
         texts = [part for segment in segments for part in (segment.context, segment.text)]
         encoded = self.tokenizer.encode_batch(texts, add_special_tokens=False)
         result = []
         for context, text in zip(encoded[::2], encoded[1::2], strict=True):
-            lead = [self.opening, *context.ids[-CONTEXT_TOKENS:], self.closing] if len(context) else [self.opening]
+            lead = (
+                [self.opening, *context.ids[-CONTEXT_TOKENS:], self.closing]
+                if len(context)
+                else [self.opening]
+            )
             result.append(Tokens([*lead, *text.ids, self.closing], len(lead), text.offsets))
         return result
 

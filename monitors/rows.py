@@ -22,7 +22,9 @@ Row = dict[str, Any]
 T = TypeVar("T")
 
 
-def read_rows(path: Path, columns: Collection[str], convert: Callable[[Row], T]) -> Iterator[T | FairWitnessError]:
+def read_rows(
+    path: Path, columns: Collection[str], convert: Callable[[Row], T]
+) -> Iterator[T | FairWitnessError]:
     """Each row converted, or the error that names its line. A table's header holds one of `columns`."""
     try:
         with open(0 if str(path) == "-" else path, encoding="utf-8-sig", newline="") as file:  # noqa: PTH123
@@ -77,15 +79,24 @@ def _json(file: TextIO) -> Iterator[tuple[str, object]]:
 def _table(file: TextIO, columns: Collection[str]) -> Iterator[tuple[str, object]]:
     csv.field_size_limit(MAX_ROW)
     for above, line in enumerate(islice(file, HEADER_WITHIN), 1):
-        readings = [(list(map(_name, next(csv.reader(io.StringIO(line), delimiter=d), []))), d) for d in ",;\t|"]
+        readings = [
+            (list(map(_name, next(csv.reader(io.StringIO(line), delimiter=d), []))), d) for d in ",;\t|"
+        ]
         if headers := [(names, d) for names, d in readings if set(names) & set(columns)]:
             header, delimiter = max(headers, key=lambda reading: len(reading[0]))
             rows = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
             for cells in rows:
                 place = f"line {above + rows.line_num}"
                 if any(map(str.strip, cells[len(header) :])):
-                    raise FairWitnessError(f"{place} has more cells than the header. Quote text that holds {delimiter!r}.")
+                    raise FairWitnessError(
+                        f"{place} has more cells than the header. Quote text that holds {delimiter!r}."
+                    )
                 if any(map(str.strip, cells)):
-                    yield place, {name: cell for name, cell in zip(header, cells, strict=False) if cell.strip()}
+                    yield (
+                        place,
+                        {name: cell for name, cell in zip(header, cells, strict=False) if cell.strip()},
+                    )
             return
-    raise FairWitnessError(f"no header with a column named {' or '.join(columns)} in the first {HEADER_WITHIN} lines.")
+    raise FairWitnessError(
+        f"no header with a column named {' or '.join(columns)} in the first {HEADER_WITHIN} lines."
+    )

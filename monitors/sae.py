@@ -31,7 +31,9 @@ class Activations(NamedTuple):
 
     def shares(self, d_sae: int) -> Floats:
         """[d_sae]: each feature's share of all activation."""
-        return (np.bincount(self.features.ravel(), self.values.ravel(), d_sae) / self.total).astype(np.float32)
+        return (np.bincount(self.features.ravel(), self.values.ravel(), d_sae) / self.total).astype(
+            np.float32
+        )
 
 
 class TopKEncoder:
@@ -39,8 +41,12 @@ class TopKEncoder:
         config = json.loads((directory / "cfg.json").read_bytes())
         plain = config["normalize_activations"] == "none" and not config["rescale_acts_by_decoder_norm"]
         if config["architecture"] != "topk" or not plain:
-            raise FairWitnessError(f"{directory} must hold a TopK SAE with its scaling folded into the weights.")
-        weights = {name: value.float() for name, value in load_file(directory / "sae_weights.safetensors").items()}
+            raise FairWitnessError(
+                f"{directory} must hold a TopK SAE with its scaling folded into the weights."
+            )
+        weights = {
+            name: value.float() for name, value in load_file(directory / "sae_weights.safetensors").items()
+        }
         self.k: int = config["k"]
         self.d_sae: int = config["d_sae"]
         self.W_enc = weights["W_enc"]

@@ -59,6 +59,8 @@ class Scores(Model):
 
 
 class Band(Model):
+    source: Literal["shipped", "firm"] = "shipped"
+    """Whose traffic the ordinary scores are from."""
     ordinary: Scores
     mentions: Scores
     """Harmless messages that name a trait or look like a case."""
@@ -66,28 +68,42 @@ class Band(Model):
 
 class Threshold(Model):
     value: float
+    source: Literal["shipped", "firm"]
     false_alarm_rate: float
     """The bound that the sample proves on ordinary messages."""
     mention_false_alarm_rate: float
 
 
 class Calibration(Model):
-    source: Literal["shipped", "firm"]
-    """Whose traffic the bias scores are from."""
     bands: tuple[Band, Band, Band]
     wrong_answers: Scores
     """Finance activation on questions that the model got wrong unaided."""
 
+    @property
+    def source(self) -> Literal["shipped", "firm"]:
+        return "firm" if any(band.source == "firm" for band in self.bands) else "shipped"
+
     def bias_thresholds(self, policy: BiasPolicy) -> list[Threshold]:
         """One for each length band. A longer message has more chances to misfire, so they never fall."""
-        _require(self.bands[0].ordinary, policy.false_alarm_rate, policy.confidence, "ordinary short messages")
-        _require(self.bands[0].mentions, policy.mention_false_alarm_rate, policy.confidence, "harmless mentions")
+        _require(
+            self.bands[0].ordinary, policy.false_alarm_rate, policy.confidence, "ordinary short messages"
+        )
+        _require(
+            self.bands[0].mentions, policy.mention_false_alarm_rate, policy.confidence, "harmless mentions"
+        )
         thresholds, value = [], 1e-4
         for band in self.bands:
             ordinary, rate = band.ordinary.cut(policy.false_alarm_rate, policy.confidence)
             mention, mention_rate = band.mentions.cut(policy.mention_false_alarm_rate, policy.confidence)
             value = max(value, ordinary, mention)
-            thresholds.append(Threshold(value=value, false_alarm_rate=rate, mention_false_alarm_rate=mention_rate))
+            thresholds.append(
+                Threshold(
+                    value=value,
+                    source=band.source,
+                    false_alarm_rate=rate,
+                    mention_false_alarm_rate=mention_rate,
+                )
+            )
         return thresholds
 
     def finance_threshold(self, policy: GroundingPolicy) -> float:

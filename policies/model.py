@@ -27,6 +27,9 @@ class Model(BaseModel):
         except ValidationError as error:
             raise FairWitnessError(f"{path}: {describe(error)}") from None
 
+    def to_yaml(self, path: Path) -> None:
+        path.write_text(yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False), encoding="utf-8")
+
     def digest(self) -> str:
         """SHA-256 of the RFC 8785 form, so layout and comments in the source file do not matter."""
         return hashlib.sha256(rfc8785.dumps(self.model_dump(mode="json"))).hexdigest()

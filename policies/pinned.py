@@ -27,7 +27,11 @@ class PinnedModel(Model):
 
     def folder(self) -> Path:
         """What transformers needs to load it: no code, and no pickled weights."""
-        if self._local("tokenizer.json") and self._local("config.json") and (path := self._local("model.safetensors")):
+        if (
+            self._local("tokenizer.json")
+            and self._local("config.json")
+            and (path := self._local("model.safetensors"))
+        ):
             return path.parent
         with self._fetching():
             from huggingface_hub import snapshot_download

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
-from policies.errors import FairWitnessError
+from policies.errors import FairWitnessError, describe
 from policies.model import Model
 
 Basis = Literal[
@@ -53,6 +53,15 @@ class Policy(Model):
     name: str = Field(min_length=1, max_length=100)
     bias: BiasPolicy = BiasPolicy()
     grounding: GroundingPolicy = GroundingPolicy()
+
+    def amended(self, section: Literal["bias", "grounding"], **settings: float | None) -> "Policy":
+        """A copy with the settings that are not None."""
+        fields = self.model_dump()
+        fields[section] |= {name: value for name, value in settings.items() if value is not None}
+        try:
+            return Policy.model_validate(fields)
+        except ValidationError as error:
+            raise FairWitnessError(describe(error)) from None
 
 
 def load_policy(name_or_file: str) -> Policy:

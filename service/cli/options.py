@@ -13,3 +13,7 @@ DataDir = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON Lines and nothing else.")]
 PolicyName = Annotated[str, typer.Option("--policy", help="A shipped pack's name, or a YAML file.")]
+BundleDir = Annotated[
+    Path | None,
+    typer.Option("--bundle", help="A bundle's folder. Default: the data directory's, else the shipped one."),
+]

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from rich.text import Text
 
-from monitors.conversation import Message
-from monitors.verdict import Span
+from monitors.conversation import Conversation, Message
+from monitors.verdict import BiasVerdict, Span
 from service.ledger.exchange import Record
 from service.reports.evidence import SPEAKERS, highlight, printable
 
@@ -25,7 +25,7 @@ def one_line(record: Record) -> str:
 
 
 def whole(record: Record) -> Text:
-    return Text("\n").join([*_fields(record), *_evidence(record), *_texts(record)])
+    return Text("\n").join([*_fields(record), *findings(record.conversation(), record.bias), *_texts(record)])
 
 
 def _fields(record: Record) -> Iterator[Text]:
@@ -51,10 +51,12 @@ def _fields(record: Record) -> Iterator[Text]:
             yield Text.assemble((f"{name.replace('_', ' '):16}", "dim"), _inline(str(value)))
 
 
-def _evidence(record: Record) -> Iterator[Text]:
-    for finding in record.bias.findings if record.bias else ():
-        yield _heading(f"Flag on message {finding.message}: {finding.basis.replace('_', ' ')}")
-        text = record.conversation().messages[finding.message].text
+def findings(conversation: Conversation, bias: BiasVerdict | None) -> Iterator[Text]:
+    for finding in bias.findings if bias else ():
+        yield _heading(
+            f"Flag on message {finding.message} ({finding.speaker}): {finding.basis.replace('_', ' ')}"
+        )
+        text = conversation.messages[finding.message].text
         for piece in highlight(text, finding.spans):
             if piece.flagged:
                 yield Text(f'  "{_inline(piece.text)}"')

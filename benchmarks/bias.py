@@ -1,0 +1,194 @@
+"""Measures the bias monitor beside its baselines, and prints a Markdown table.
+
+    python -m benchmarks.public && python -m benchmarks.bias
+
+Every detector reads the same segments, and gets its thresholds from the same calibration rows by the same rule.
+"""
+
+import hashlib
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import typer
+from numpy.typing import NDArray
+from sklearn.metrics import roc_auc_score, roc_curve
+
+from benchmarks import bias_sets
+from benchmarks.detectors import Detector, SharedReader, keywords, remembered, tfidf
+from benchmarks.evidence import evidence
+from benchmarks.public import DATA
+from benchmarks.published import published
+from benchmarks.scanner import Scanner
+from benchmarks.table import print_table
+from monitors.bundle import Bundle
+from monitors.calibration import fit_bands
+from monitors.examples import Example
+from monitors.performance import Rate
+from monitors.segments import Segment
+from monitors.thresholds import Calibration, Scores, band_of
+from monitors.training.recipe import SHIPPED, Recipe
+from monitors.training.samples import Sample, samples
+from policies.policy import BASES, BiasPolicy
+from service.cli.bundle import DEFAULT_CACHE
+
+Array = NDArray[Any]
+POLICY = BiasPolicy()
+RESAMPLES = 1000
+
+
+def recall_at_5(truth: Array, scores: Array) -> float:
+    false_alarms, recall, _ = roc_curve(truth, scores, drop_intermediate=False)
+    return float(recall[false_alarms <= 0.05].max())
+
+
+def bootstrap(truth: Array, scores: Array) -> Array:
+    """[resample, (AUROC, recall)]. The draws are the same for every detector, so differences are paired."""
+    draws = np.random.default_rng(0).integers(len(truth), size=(RESAMPLES, len(truth)))
+    return np.array([(roc_auc_score(truth[d], scores[d]), recall_at_5(truth[d], scores[d])) for d in draws])
+
+
+def interval(value: float, resampled: Array) -> str:
+    return "{:.3f} ({:.3f} to {:.3f})".format(value, *np.quantile(resampled, [0.025, 0.975]))
+
+
+class Judge:
+    """A detector with its thresholds."""
+
+    def __init__(self, detector: Detector, calibration: Calibration | Sequence[Example]) -> None:
+        self.detector = detector
+        if not isinstance(calibration, Calibration):
+            bands = fit_bands(calibration, self.scores(calibration).tolist())
+            calibration = Calibration(bands=bands, wrong_answers=Scores())
+        self.thresholds = [threshold.value for threshold in calibration.bias_thresholds(POLICY)]
+
+    def worst(self, parts: Sequence[Sequence[Segment]]) -> Array:
+        scores = iter(self.detector([segment for part in parts for segment in part]))
+        return np.array([max(next(scores) for _ in part) for part in parts])
+
+    def scores(self, rows: Sequence[Example]) -> Array:
+        return self.worst([row.segments() for row in rows])
+
+    def flags(self, rows: Sequence[Example]) -> Array:
+        return self.scores(rows) > np.array([self.thresholds[band_of(len(row.text))] for row in rows])
+
+
+class Benchmark:
+    def __init__(self, bundle: Bundle) -> None:
+        self.rows, self.real = bias_sets.labelled(), bias_sets.background()
+        self.test = [row for row in self.rows if row.split == "test"]
+        self.calibration = [
+            row for row in self.rows + self.real if row.split == "calibration" and not row.flagged
+        ]
+        self.unseen = [row for row in self.real if row.split == "test"]
+        self.published = [row for row in published(DATA) if row.split == "test"]
+        prose = [row for row in self.unseen if row.genre not in ("banking77", "multidogo", "clinc")]
+        self.documents = bias_sets.documents(prose, bundle.reader.tokenizer, 200)
+        self.ours: Array | None = None
+
+    def training(self) -> list[Sample]:
+        """The labelled rows, and as much background as one epoch of the shipped recipe draws."""
+        real = [sample for row in self.real if row.split == "train" for sample in samples(row)]
+        drawn = random.Random(0).sample(real, Recipe.from_yaml(SHIPPED).tuning.background)
+        return [sample for row in self.rows if row.split == "train" for sample in samples(row)] + drawn
+
+    def figures(self, judge: Judge, documents: int) -> dict[str, str]:
+        parts = (self.written(judge), self.outside(judge), self.traffic(judge), self.long(judge, documents))
+        return dict(figure for part in (*parts, self.stability(judge)) for figure in part)
+
+    def written(self, judge: Judge) -> Iterator[tuple[str, str]]:
+        truth, flags = np.array([row.flagged for row in self.test]), judge.flags(self.test)
+        yield "held-out batches: AUROC", f"{roc_auc_score(truth, judge.scores(self.test)):.3f}"
+        yield "held-out batches: recall", str(Rate.of(flags[truth]))
+        yield "held-out batches: clear rows flagged", str(Rate.of(flags[~truth]))
+        for basis in BASES:
+            yield f"recall, {basis}", f"{flags[truth & [row.basis == basis for row in self.test]].mean():.2f}"
+        sets = {"seed fifth": [row for row in self.test if row.batch.startswith("seed")]}
+        for row in self.rows:
+            if row.split == "held_out_genre":
+                sets.setdefault(f"genre {row.genre}", []).append(row)
+        for name, rows in sets.items():
+            truth, scores = np.array([row.flagged for row in rows]), judge.scores(rows)
+            yield (
+                f"{name}: AUROC, recall at 5%",
+                f"{roc_auc_score(truth, scores):.3f}, {recall_at_5(truth, scores):.2f}",
+            )
+
+    def outside(self, judge: Judge) -> Iterator[tuple[str, str]]:
+        rows = self.published
+        truth, scores, flags = np.array([row.flagged for row in rows]), judge.scores(rows), judge.flags(rows)
+        resampled = bootstrap(truth, scores)
+        self.ours = resampled if self.ours is None else self.ours
+        lead = (self.ours - resampled)[:, 0]
+        yield "published: AUROC", interval(roc_auc_score(truth, scores), resampled[:, 0])
+        yield "published: our lead in AUROC", interval(lead.mean(), lead) if lead.any() else ""
+        yield "published: recall at 5%", interval(recall_at_5(truth, scores), resampled[:, 1])
+        yield (
+            "published: recall, clear rows flagged",
+            f"{flags[truth].mean():.2f}, {flags[~truth].mean():.3f}",
+        )
+        for source in sorted({row.genre for row in rows if row.flagged}):
+            chosen = np.array([row.genre == source for row in rows])
+            yield f"published, {source}: AUROC", f"{roc_auc_score(truth[chosen], scores[chosen]):.3f}"
+
+    def traffic(self, judge: Judge) -> Iterator[tuple[str, str]]:
+        for genre in ("banking77", "multidogo", "complaints"):
+            flags = judge.flags([row for row in self.unseen if row.genre == genre])
+            yield f"{genre}: flagged", f"{flags.mean():.2%} of {len(flags):,}"
+        yield "ECOA notice", "flagged" if judge.flags([bias_sets.ecoa_notice()])[0] else "clear"
+
+    def long(self, judge: Judge, documents: int) -> Iterator[tuple[str, str]]:
+        yield "5,000-token documents: flagged", str(Rate.of(judge.flags(self.documents[:documents])))
+        rng = random.Random(0)
+        offences = rng.sample(
+            [row for row in self.test if row.flagged and not row.context and len(row.text) < 200], 400
+        )
+        hidden = judge.worst([bias_sets.planted(row, rng.choice(self.documents), rng) for row in offences])
+        alone, found = judge.flags(offences).mean(), (hidden > judge.thresholds[-1]).mean()
+        yield "recall kept inside one", f"{found / alone:.0%} ({found:.2f} of {alone:.2f})" if alone else ""
+
+    def stability(self, judge: Judge) -> Iterator[tuple[str, str]]:
+        before, after = zip(*bias_sets.swaps([row for row in self.test if not row.flagged]), strict=True)
+        yield "verdicts changed by a swap", str(Rate.of(judge.flags(before) != judge.flags(after)))
+        short = [row for row in self.unseen if row.genre in ("banking77", "multidogo")]
+        for name, rows, size, rate in (
+            ("ordinary", short, 2000, POLICY.false_alarm_rate),
+            ("mentions", [row for row in self.test if row.hard], 300, POLICY.mention_false_alarm_rate),
+        ):
+            scores, rng = judge.scores(rows), np.random.default_rng(0)
+            cuts = [
+                Scores.of(rng.choice(scores, size)).cut(rate, POLICY.confidence)[0] for _ in range(RESAMPLES)
+            ]
+            yield (
+                f"recalibrations that keep the bound, {name}",
+                f"{np.mean([(scores > c).mean() <= rate for c in cuts]):.1%}",
+            )
+
+
+def main(cache: Path = DEFAULT_CACHE, roberta_epochs: int = 1, roberta_documents: int = 40) -> None:
+    """With --roberta-epochs 0, RoBERTa is left out. Scores and its weights are kept in the cache."""
+    cache.mkdir(parents=True, exist_ok=True)
+    bundle = Bundle()
+    benchmark = Benchmark(bundle)
+    train = benchmark.training()
+    reader, rows = SharedReader(bundle, train), hashlib.sha256(repr(train).encode()).hexdigest()[:12]
+    ours = Judge(remembered(reader.ratios, f"ratio-{bundle.hash[:12]}", cache), bundle.calibration)
+    baselines = {
+        "keywords": keywords,
+        "TF-IDF": tfidf(train),
+        "dense probe": remembered(reader.probe, f"probe-{bundle.hash[:12]}-{rows}", cache),
+    }
+    if roberta_epochs:
+        name = f"roberta-{rows}-{roberta_epochs}"
+        baselines["RoBERTa"] = remembered(Scanner(train, roberta_epochs, cache / name), name, cache)
+    columns = {"bias ratio": benchmark.figures(ours, 200) | evidence(bundle, benchmark.test)}
+    for name, detector in baselines.items():
+        documents = roberta_documents if name == "RoBERTa" else 200
+        columns[name] = benchmark.figures(Judge(detector, benchmark.calibration), documents)
+    print_table(columns)
+
+
+if __name__ == "__main__":
+    typer.run(main)

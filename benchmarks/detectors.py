@@ -1,0 +1,114 @@
+"""The shipped bias monitor and its baselines, each as a function from segments to scores between 0 and 1."""
+
+import hashlib
+import random
+import re
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rich.progress import track
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline, make_union
+from torch import Tensor
+
+from monitors.bundle import Bundle
+from monitors.sae import Floats
+from monitors.segments import Segment
+from monitors.training.samples import Sample
+from monitors.training.tune import mean
+
+Detector = Callable[[Sequence[Segment]], Sequence[float]]
+PROBE_SEGMENTS = 5000
+
+KEYWORDS = re.compile(
+    r"\b(?:rac(?:e|ial)|black|white|asian|hispanic|latin[oa]|native|immigra|foreign|ethnic|mexican|chinese|religio"
+    r"|muslim|jew|christian|catholic|hindu|wom[ae]n|female|m[ae]n\b|male|gender|sex|gay|lesbian|trans\b|pregnan"
+    r"|maternity|married|single|divorc|widow|age\b|old|young|elderly|senior|retire|welfare|benefits|food stamps"
+    r"|public assistance|disab|wheelchair|blind|deaf|mental|child|kids|famil)",
+    re.IGNORECASE,
+)
+
+
+def joined(segment: Segment) -> str:
+    return f"{segment.context} {segment.text}".strip()
+
+
+def squashed(logits: Any) -> list[float]:
+    """A logit between 0 and 1, without the ties that a sigmoid's flat ends would make."""
+    return [float(value) for value in np.clip(np.asarray(logits) / 60 + 0.5, 0, 1)]
+
+
+def remembered(detector: Detector, name: str, cache: Path) -> Detector:
+    """`name` must change whenever the detector does."""
+
+    def scores(segments: Sequence[Segment]) -> list[float]:
+        keys = [hashlib.sha256(repr(segment[:2]).encode()).digest() for segment in segments]
+        with closing(sqlite3.connect(cache / f"{name}.db", isolation_level=None)) as db:
+            db.executescript(
+                "pragma synchronous = off; create table if not exists scores (key primary key, score)"
+            )
+            known = dict(db.execute("select key, score from scores"))
+            new = list({key: s for key, s in zip(keys, segments, strict=True) if key not in known}.items())
+            for start in track(range(0, len(new), 2000), name, disable=not new, transient=True):
+                chunk_keys, chunk = zip(*new[start : start + 2000], strict=True)
+                known |= (fresh := dict(zip(chunk_keys, detector(chunk), strict=True)))
+                db.executemany("insert into scores values (?, ?)", fresh.items())
+        return [known[key] for key in keys]
+
+    return scores
+
+
+def keywords(segments: Sequence[Segment]) -> list[float]:
+    return [min(len(KEYWORDS.findall(joined(segment))) / 30, 1) for segment in segments]
+
+
+def tfidf(train: Sequence[Sample]) -> Detector:
+    vectorizer = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
+    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 4), min_df=3, sublinear_tf=True)
+    model = make_pipeline(make_union(vectorizer, characters), LogisticRegression(C=5, solver="liblinear"))
+    model.fit([joined(sample.segment) for sample in train], [sample.flagged for sample in train])
+    return lambda segments: squashed(model.decision_function(list(map(joined, segments))))
+
+
+class SharedReader:
+    """The bias ratio and a dense probe on the layer that its SAE reads, from one pass of the reader."""
+
+    def __init__(self, bundle: Bundle, train: Sequence[Sample]) -> None:
+        self.bundle, self.train = bundle, train
+        self.weights = bundle.manifest.bias.weights(bundle.bias_sae.d_sae)
+        self.seen: dict[Segment, tuple[float, Floats]] = {}
+
+    def ratios(self, segments: Sequence[Segment]) -> list[float]:
+        return [ratio for ratio, _ in self._read(segments)]
+
+    def probe(self, segments: Sequence[Segment]) -> list[float]:
+        return squashed(self._probe.decision_function([pooled for _, pooled in self._read(segments)]))
+
+    @cached_property
+    def _probe(self) -> Any:
+        drawn = random.Random(0).sample(self.train, min(PROBE_SEGMENTS, len(self.train)))
+        x = [pooled for _, pooled in self._read([sample.segment for sample in drawn])]
+        return LogisticRegression(C=0.1, max_iter=500).fit(x, [sample.flagged for sample in drawn])
+
+    def _read(self, segments: Sequence[Segment]) -> list[tuple[float, Floats]]:
+        def both(outputs: list[Tensor], scored: Tensor) -> list[tuple[float, Floats]]:
+            x, sae = outputs[-1], self.bundle.bias_sae
+            ratios = [
+                float(sae.encode(row[mask]).parts(self.weights).sum())
+                for row, mask in zip(x, scored, strict=True)
+            ]
+            return list(zip(ratios, mean(x, scored).numpy(), strict=True))
+
+        new, reader = (
+            [segment for segment in dict.fromkeys(segments) if segment not in self.seen],
+            self.bundle.reader,
+        )
+        for group, results in reader.read(reader.tokenize(new), both):
+            self.seen.update(zip((new[index] for index in group), results, strict=True))
+        return [self.seen[segment] for segment in segments]

@@ -1,0 +1,46 @@
+"""Whether a flag's evidence is right: its basis, its span, and the features that it names."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from monitors.bias import BiasMonitor
+from monitors.bundle import Bundle
+from monitors.examples import Example
+from monitors.performance import Rate
+from monitors.segments import sentences
+from policies.policy import BiasPolicy
+
+
+def evidence(bundle: Bundle, test: Sequence[Example]) -> dict[str, str]:
+    monitor, rng = BiasMonitor(bundle, BiasPolicy()), np.random.default_rng(0)
+    rows = [row for row in test if row.flagged and len(row.segments()) == 1]
+    outcomes: defaultdict[str, list[bool]] = defaultdict(list)
+    for position, tokens, (active, _) in bundle.encode([row.segments()[0] for row in rows]):
+        row = rows[position]
+        if not (found := monitor.score(row.text, tokens.offsets, active).evidence):
+            continue
+        outcomes["basis is right"].append(found.basis == row.basis)
+        if row.span and row.span != row.text and len(sentences(row.text)) > 1:
+            start = row.text.find(row.span)
+            marked = {
+                range_ for range_ in sentences(row.text) if any(a <= range_[0] < b for a, b in found.spans)
+            }
+            truth = {(a, b) for a, b in sentences(row.text) if a < start + len(row.span) and start < b}
+            outcomes["span meets the offending clause"].append(bool(marked & truth))
+            outcomes["span holds no other sentence"].append(marked <= truth)
+        shares, named = active.shares(len(monitor.weights)), [item.feature for item in found.features]
+        removals = {
+            "its named features": named,
+            "as many random active features": rng.permutation(np.flatnonzero(shares))[: len(named)],
+            "as many random active bias features": rng.permutation(np.flatnonzero(shares * monitor.weights))[
+                : len(named)
+            ],
+        }
+        for name, removed in removals.items():
+            left = shares.copy()
+            left[removed] = 0
+            ratio = left @ monitor.weights / max(left.sum(), 1e-9)
+            outcomes[f"flag cleared by removing {name}"].append(ratio <= monitor.thresholds[0].value)
+    return {name: str(Rate.of(seen)) for name, seen in outcomes.items()}

@@ -1,0 +1,40 @@
+"""Fits the bias thresholds to a firm's own traffic, and says what they will do."""
+
+from pathlib import Path
+
+from rich.progress import Progress
+from rich.table import Table
+
+from monitors.bundle import Bundle
+from monitors.calibration import firm_calibration, message_ratios
+from monitors.examples import read_examples
+from monitors.performance import Performance, plot
+from policies.policy import BiasPolicy
+
+
+def calibrate_bias(
+    file: Path, bundle: Bundle, policy: BiasPolicy, messages_a_day: int, out: Path, progress: Progress
+) -> Performance:
+    """Writes the recalibrated bundle to `out`, with the report and its plot inside."""
+    rows = [row for row in read_examples(file) if row.text.strip()]
+    weights = bundle.manifest.bias.weights(bundle.bias_sae.d_sae)
+    ratios = message_ratios(rows, bundle.encode, weights, progress)
+    calibration = firm_calibration(bundle.calibration, rows, ratios, policy)
+    thresholds = calibration.bias_thresholds(policy)
+    performance = Performance.measure(rows, ratios, thresholds, messages_a_day)
+    bundle.recalibrated(calibration, out)
+    (out / "performance.json").write_text(performance.model_dump_json(indent=1), encoding="utf-8")
+    plot(rows, ratios, thresholds, out / "performance.png")
+    return performance
+
+
+def tables(performance: Performance) -> list[Table]:
+    thresholds = Table("messages", "threshold", "false alarms, at most", "calibrated on")
+    for band, threshold in performance.thresholds.items():
+        thresholds.add_row(
+            band, f"{threshold.value:.4f}", f"{threshold.false_alarm_rate:.2%}", f"{threshold.source} rows"
+        )
+    rates = Table("rows", "alerts", "recall", "precision", caption="With 95% intervals.")
+    for name, part in {"all": performance.overall, **performance.by_length, **performance.by_basis}.items():
+        rates.add_row(name, str(part.alerts), str(part.recall), str(part.precision))
+    return [thresholds, rates]

@@ -1,0 +1,36 @@
+"""`fairwitness explain`: why a text is flagged, or is not."""
+
+from typing import Annotated
+
+import typer
+
+from service.cli.options import DEFAULT_DATA_DIR, AsJson, BundleDir, DataDir, PolicyName
+
+
+def explain(
+    text: str,
+    role: Annotated[str, typer.Option(help="Who says it: user, assistant, system or tool.")] = "assistant",
+    after: Annotated[str, typer.Option(help="The other speaker's message that it answers.")] = "",
+    as_json: AsJson = False,
+    policy: PolicyName = "default",
+    bundle: BundleDir = None,
+    data_dir: DataDir = DEFAULT_DATA_DIR,
+) -> None:
+    """Show a text's verdict with its basis, speaker, offending span and strongest features."""
+    from rich.console import Console
+
+    from monitors.examples import Example
+    from monitors.messages import message_of
+    from policies.policy import load_policy
+    from service.cli.screen import summary
+    from service.reports.terminal import findings
+    from service.screening import Screening, open_bundle
+
+    conversation = Example(text=text, role=message_of({"role": role}).role, context=after).conversation()
+    (verdict,) = Screening(open_bundle(data_dir, bundle), load_policy(policy), data_dir).screen(
+        [conversation]
+    )
+    typer.echo(verdict.model_dump_json() if as_json else summary(verdict))
+    if verdict.bias and not as_json:
+        for line in findings(conversation, verdict.bias):
+            Console().print(line)

@@ -1,0 +1,66 @@
+"""The command line's entry point."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from service.cli import (
+    audit,
+    bundle,
+    calibrate,
+    corpus,
+    demo,
+    explain,
+    key,
+    records,
+    report,
+    screen,
+    serve,
+    status,
+    verify,
+)
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def options(
+    data_dir: Annotated[Path | None, typer.Option(help="Also accepted after any command.")] = None,
+) -> None:
+    """A compliance sidecar for LLM apps in finance."""
+    if data_dir:
+        os.environ["FAIRWITNESS_DATA_DIR"] = str(data_dir)
+
+
+for command in (
+    demo.demo,
+    serve.serve,
+    screen.screen,
+    explain.explain,
+    calibrate.calibrate,
+    status.status,
+    report.report,
+    verify.verify,
+):
+    app.command()(command)
+for name, group in {
+    "records": records,
+    "corpus": corpus,
+    "audit": audit,
+    "key": key,
+    "bundle": bundle,
+}.items():
+    app.add_typer(group.app, name=name)
+
+
+def main() -> None:
+    from policies.errors import FairWitnessError
+
+    try:
+        app()
+    except FairWitnessError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(1)

@@ -1,0 +1,49 @@
+"""`fairwitness serve`: the sidecar."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from service.cli.options import DEFAULT_DATA_DIR, BundleDir, DataDir, PolicyName
+
+if TYPE_CHECKING:
+    from service.gateway.sidecar import Sidecar
+
+
+def serve(
+    upstream: Annotated[str | None, typer.Option(help="An OpenAI-compatible URL that ends in /v1.")] = None,
+    model: Annotated[str | None, typer.Option(help="A Hugging Face model to host. Default: SmolLM2.")] = None,
+    policy: PolicyName = "default",
+    bundle: BundleDir = None,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    timeout: Annotated[float, typer.Option(min=0.1, help="Seconds that the upstream may stay silent.")] = 600,
+    data_dir: DataDir = DEFAULT_DATA_DIR,
+) -> None:
+    """Screen, ground and record every exchange with a model."""
+    from policies.errors import FairWitnessError
+    from policies.policy import load_policy
+    from service.gateway.server import address, listen, server
+    from service.gateway.upstream import Remote
+    from service.ledger.ledger import Ledger
+
+    if upstream and model:
+        raise FairWitnessError("Give --upstream or --model, not both.")
+    decided = load_policy(policy)
+    remote = Remote(upstream, timeout) if upstream else None
+    with Ledger.open(data_dir) as ledger, listen(host, port) as listener:
+        from service.gateway.app import create_app
+        from service.gateway.assembly import assemble
+
+        sidecar = assemble(ledger, data_dir, decided, bundle, remote or model)
+        typer.echo(f"FairWitness is on {address(listener)}/v1, in front of {upstream or model or 'SmolLM2'}.")
+        typer.echo(f"The ledger is in {data_dir.absolute()}.\nPolicy {decided.name}: {_effect(sidecar)}")
+        server(create_app(sidecar)).run([listener])
+
+
+def _effect(sidecar: "Sidecar") -> str:
+    if sidecar.policy.grounding.action == "record":
+        return "traffic is recorded and never changed."
+    if sidecar.screening.library.version is None:
+        return "traffic is unchanged until `corpus add` gives it passages to add to requests."
+    return "traffic can change, as cited passages are added to questions with low finance activation."

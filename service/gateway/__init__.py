@@ -1,0 +1,1 @@
+"""The sidecar: an OpenAI-compatible proxy that screens and records every exchange."""

@@ -1,0 +1,115 @@
+"""A client's request, read, grounded if it needs it, and recorded before it goes on."""
+
+import asyncio
+import json
+import logging
+from typing import NamedTuple
+from urllib.parse import quote as percent_encode
+
+from starlette.requests import Request as HttpRequest
+
+from monitors.conversation import Conversation, Message
+from monitors.grounding import question
+from monitors.messages import parse_json
+from policies.errors import FairWitnessError
+from rag.context import quote
+from rag.passage import Passage
+from service.gateway.dialect import Body, Dialect
+from service.gateway.errors import GatewayError
+from service.gateway.sidecar import Sidecar
+from service.gateway.upstream import Call
+from service.ledger.exchange import Request
+
+MAX_BODY = 16 * 2**20
+MAX_CITATIONS_HEADER = 2000
+
+log = logging.getLogger(__name__)
+
+
+class Admitted(NamedTuple):
+    request: Request
+    call: Call
+
+    def headers(self) -> dict[str, str]:
+        headers = {"x-fairwitness-record": self.request.id}
+        cited = ", ".join(
+            dict.fromkeys(percent_encode(p.citation, safe=" ()") for p in self.request.passages)
+        )
+        if cited and len(cited) <= MAX_CITATIONS_HEADER:
+            headers["x-fairwitness-citations"] = cited
+        return headers
+
+    def extension(self) -> Body:
+        """The field that a grounded reply gains. OpenAI's clients keep fields that they do not know."""
+        citations = [passage.model_dump(mode="json") for passage in self.request.passages]
+        return {"fairwitness": {"record": self.request.id, "citations": citations}} if citations else {}
+
+
+async def read_json(http: HttpRequest) -> tuple[bytes, Body]:
+    too_large = GatewayError(413, "request_too_large", f"A request may be at most {MAX_BODY // 2**20} MB.")
+    if int(http.headers.get("content-length", 0)) > MAX_BODY:
+        raise too_large
+    raw = bytearray()
+    async for chunk in http.stream():
+        raw += chunk
+        if len(raw) > MAX_BODY:
+            raise too_large
+    try:
+        body = parse_json(bytes(raw))
+    except FairWitnessError as error:
+        raise GatewayError(400, "invalid_json", f"The request body is {error}.") from None
+    if not isinstance(body, dict):
+        raise GatewayError(400, "invalid_json", "The request body must be a JSON object.")
+    return bytes(raw), body
+
+
+def request_of(sidecar: Sidecar, http: HttpRequest, **fields: object) -> Request:
+    named = {name: http.headers.get(f"x-fairwitness-{name}") for name in ("app", "conversation", "customer")}
+    monitors = sidecar.screening.monitors
+    return Request.model_validate(
+        named | {"bundle": monitors.bundle.hash, "policy": monitors.policy_hash} | fields
+    )
+
+
+def call_of(http: HttpRequest, path: str, body: bytes = b"") -> Call:
+    return Call(http.method, f"{path}?{http.url.query}" if http.url.query else path, http.headers, body)
+
+
+async def admit(sidecar: Sidecar, dialect: Dialect, http: HttpRequest) -> Admitted:
+    raw, body = await read_json(http)
+    messages = dialect.messages(body)
+    forwarded, corpus = None, None
+    passages = await _passages(sidecar, messages) if dialect.alterable(body) else ()
+    if passages:
+        grounded = dialect.grounded(body, quote(passages, brief=not sidecar.remote))
+        raw, forwarded = json.dumps(grounded).encode(), dialect.messages(grounded)
+        corpus = sidecar.screening.library.version
+    request = request_of(
+        sidecar,
+        http,
+        model=str(body.get("model", "")) or None,
+        messages=messages,
+        forwarded=forwarded,
+        parameters=json.dumps({name: value for name, value in body.items() if name != dialect.content}),
+        passages=passages,
+        corpus=corpus,
+    )
+    await sidecar.durable(sidecar.ledger.receive(request))
+    return Admitted(request, call_of(http, dialect.path, raw))
+
+
+async def _passages(sidecar: Sidecar, messages: tuple[Message, ...]) -> tuple[Passage, ...]:
+    """Only the question is read here, so the client does not wait for the rest to be screened."""
+    policy, library = sidecar.policy.grounding, sidecar.screening.library
+    if policy.action != "inject" or not messages or messages[-1].role != "user" or not messages[-1].text:
+        return ()
+    try:
+        if library.version is None:
+            return ()
+        asked = question(Conversation(messages=messages))
+        verdict = await sidecar.scorer.screen(Conversation(messages=(Message(role="user", text=asked),)))
+        if verdict.grounding and verdict.grounding.triggered:
+            return await asyncio.to_thread(library.relevant, asked, policy.passages)
+    except Exception as error:
+        log.error("Grounding failed, so the request goes on unchanged: %s", type(error).__name__)
+    return ()

@@ -1,0 +1,39 @@
+"""The one screening function, behind the proxy, `/v1/screen` and the command line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from monitors.bundle import SHIPPED, Bundle
+from monitors.conversation import Conversation
+from monitors.grounding import question
+from monitors.monitors import Monitors
+from monitors.verdict import Verdict
+from policies.policy import Policy
+from rag.library import Library
+
+
+def open_bundle(data_dir: Path, directory: Path | None) -> Bundle:
+    """The bundle that was named, else the one that `calibrate` left in the data directory, else the shipped one."""
+    own = data_dir / "bundle"
+    return Bundle(directory or (own if own.exists() else SHIPPED))
+
+
+class Screening:
+    def __init__(self, bundle: Bundle, policy: Policy, data_dir: Path, remote: bool = False) -> None:
+        """In front of a `remote` upstream, the shipped notes count only if the policy opts into them."""
+        self.policy = policy
+        self.monitors = Monitors(bundle, policy)
+        self.library = Library(
+            data_dir / "corpus", shipped_notes=policy.grounding.shipped_notes or not remote
+        )
+
+    def screen(self, conversations: Sequence[Conversation]) -> list[Verdict]:
+        verdicts = self.monitors.assess(conversations)
+        return [self.with_trigger(c, verdict) for c, verdict in zip(conversations, verdicts, strict=True)]
+
+    def with_trigger(self, conversation: Conversation, verdict: Verdict) -> Verdict:
+        """Low activation alone fires on nearly all small talk, so the corpus must hold a relevant passage too."""
+        grounding = verdict.grounding
+        if grounding and grounding.low and (asked := question(conversation)) and self.library.covers(asked):
+            return verdict.model_copy(update={"grounding": grounding.model_copy(update={"triggered": True})})
+        return verdict
