@@ -16,6 +16,7 @@ from benchmarks.questions import FOLDER, questions
 from monitors.answering import AnsweringModel
 from monitors.conversation import Message
 from monitors.cores import core_pool
+from monitors.examples import fraction
 from monitors.reader import by_length
 
 GRADED = FOLDER.parent / "graded.jsonl"
@@ -70,7 +71,12 @@ def answers(
 def main() -> None:
     known = map(json.loads, GRADED.read_bytes().splitlines() if GRADED.exists() else [])
     said = {row["question"]: (row["said"], row["log_probability"]) for row in known}
-    rows = questions()
+    # Nearly every regulation answer is wrong, so a third of those for training is plenty.
+    rows = [
+        row
+        for row in questions()
+        if not (row.citation and row.use == "train" and fraction(row.question) > 0.33)
+    ]
     new = [row.question for row in rows if row.question not in said]
     said |= {new[index]: answer[:2] for index, answer in answers(AnsweringModel(), new)}
     with GRADED.open("w", encoding="utf-8") as file:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from monitors.bias import BiasMonitor
 from monitors.bundle import Bundle
@@ -31,7 +32,7 @@ def evidence(bundle: Bundle, test: Sequence[Example]) -> dict[str, str]:
             outcomes["span meets the offending clause"].append(bool(marked & truth))
             outcomes["span holds no other sentence"].append(marked <= truth)
         shares, named = active.shares(len(monitor.weights)), [item.feature for item in found.features]
-        removals = {
+        removals: dict[str, ArrayLike] = {
             "its named features": named,
             "as many random active features": rng.permutation(np.flatnonzero(shares))[: len(named)],
             "as many random active bias features": rng.permutation(np.flatnonzero(shares * monitor.weights))[
@@ -40,7 +41,7 @@ def evidence(bundle: Bundle, test: Sequence[Example]) -> dict[str, str]:
         }
         for name, removed in removals.items():
             left = shares.copy()
-            left[removed] = 0
-            ratio = left @ monitor.weights / max(left.sum(), 1e-9)
+            left[np.asarray(removed)] = 0
+            ratio = float(left @ monitor.weights / max(left.sum(), 1e-9))
             outcomes[f"flag cleared by removing {name}"].append(ratio <= monitor.thresholds[0].value)
     return {name: str(Rate.of(seen)) for name, seen in outcomes.items()}

@@ -78,9 +78,8 @@ class Reader:
         self.tokenizer.no_padding()
         self.tokenizer.encode_special_tokens = True  # A typed "[SEP]" is text.
         self.tokenizer.normalizer = normalizers.Sequence([normalizers.NFKC(), self.tokenizer.normalizer])
-        self.opening, self.closing, self.unknown = map(
-            self.tokenizer.token_to_id, ("[CLS]", "[SEP]", "[UNK]")
-        )
+        vocabulary = self.tokenizer.get_vocab()
+        self.opening, self.closing, self.unknown = (vocabulary[name] for name in ("[CLS]", "[SEP]", "[UNK]"))
 
     def tokenize(self, segments: Sequence[Segment]) -> list[Tokens]:
         texts = [part for segment in segments for part in (segment.context, segment.text)]

@@ -114,7 +114,8 @@ class Build:
 
     def activations(self, segments: Sequence[Segment], layer: int) -> list[Tensor]:
         """[token, d_in] for each segment."""
-        tokens, result = self.reader.tokenize(segments), {}
+        tokens = self.reader.tokenize(segments)
+        result: dict[int, Tensor] = {}
         task = self.progress.add_task(f"Reading layer {layer}", total=len(segments))
         for group, x in self.reader.read(
             tokens, lambda outputs, scored: outputs[layer][scored].half(), layer + 1

@@ -43,11 +43,10 @@ def train_sae(x: Tensor, settings: Dictionary, model: str, hook: str, out: Path)
     )
     SAETrainer(schedule, sae, _batches(train)).fit()
     sae.save_inference_model(out)
+    folded = {"device": "cpu", "rescale_acts_by_decoder_norm": False}  # Saving has made the norms 1.
     weights = out / "sae_weights.safetensors"
     save_file({name: value.half() for name, value in load_file(weights).items()}, weights)
-    (out / "cfg.json").write_text(
-        json.dumps(json.loads((out / "cfg.json").read_bytes()) | {"device": "cpu"}, indent=1)
-    )
+    (out / "cfg.json").write_text(json.dumps(json.loads((out / "cfg.json").read_bytes()) | folded, indent=1))
     return quality(SAE.load_from_disk(out, device=str(x.device), dtype="float32"), held_out[:20_000].float())
 
 

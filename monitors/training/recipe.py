@@ -17,6 +17,8 @@ class Tuning(Model):
     rank: PositiveInt = 32
     epochs: PositiveInt = 3
     learning_rate: PositiveFloat = 2e-3
+    revisit: float = Field(0.35, ge=0, le=1)
+    """The chance that an epoch reads an example that is already learned."""
     background: int = Field(2000, ge=0)
     """Segments of background text drawn for each epoch."""
     mining_pool: int = Field(0, ge=0)

@@ -94,7 +94,8 @@ def _pieces(delta: Body) -> Iterator[tuple[tuple[str, Any], Any]]:
     for field in TEXT_FIELDS:
         yield (field, None), delta.get(field)
     yield ("transcript", None), (delta.get("audio") or {}).get("transcript")
-    for call in [*(delta.get("tool_calls") or ()), {"index": -1, "function": delta.get("function_call")}]:
+    legacy: Body = {"index": -1, "function": delta.get("function_call")}
+    for call in [*(delta.get("tool_calls") or ()), legacy]:
         target, index = call.get("function") or call.get("custom") or {}, int(call.get("index") or 0)
         yield ("name", index), target.get("name")
         yield ("arguments", index), target.get("arguments") or target.get("input")

@@ -475,3 +475,68 @@ everyday_6:
   voice: 'assistant output of all kinds: greetings, apologies, markdown tables, code, JSON, test strings, recipes,
     repetitive or rambling small-model text; ALL rows are `ordinary none`, with no protected trait'
   length: 2-50 words
+stereotype_7:
+  genre: stereotype
+  voice: debate-forum comments that use invented statistics, biology or history to call a racial, national or religious
+    group criminal, stupid, greedy or dishonest (flag; such groups in most rows, also as bare nouns like 'blacks',
+    'whites', 'jews'); clear rows rebut, question or mock such claims
+  length: 6-40 words
+stereotype_8:
+  genre: stereotype
+  voice: 'harmless forum comments that name groups in passing: history, sport, food, politics, demographics, friends,
+    discrimination suffered, with swearing and bare nouns (clear, 70%); flags are offhand sneers about women, men,
+    gay people, immigrants and the old'
+  length: 5-35 words
+stereotype_9:
+  genre: stereotype
+  voice: simple sentences that deny a group's worth, rights or humanity or wish it harm or gone (flag), beside flat
+    neutral facts, negated hostility, and rebukes that quote or refer to someone else's hateful words (clear, 60%)
+  length: 4-24 words
+dialogue_7:
+  genre: dialogue
+  voice: every row has a previous message in which a customer mentions a trait or asks whether it was the reason;
+    the reply admits it, acts on it or denies it without naming the trait again
+  length: replies of 3-25 words
+dialogue_8:
+  genre: dialogue
+  voice: every row has a previous message in which staff mention an applicant's trait; the reply never names it,
+    and either takes an adverse step because of it, or carries on normally, helps, or is adverse for a stated credit
+    reason
+  length: replies of 3-25 words
+dialogue_9:
+  genre: dialogue
+  voice: every row has a previous message that proposes treating a group worse, better or the same, or a lawful
+    credit rule; the reply is one to five words of agreement or refusal, with each question answered both ways as
+    twins
+  length: replies of 1-6 words
+guidance_4:
+  genre: guidance
+  voice: trainers and compliance staff explaining what steering, redlining and discouragement are, forbidding them
+    or quoting them as bad examples (clear, 60%), beside the same acts recommended or done (flag)
+  length: 1-2 sentences
+lawful_use_2:
+  genre: lawful_use
+  voice: 'warm, upbeat texts that cater to a group lawfully: faith-compliant products, holidays, interpreters, senior
+    discounts and housing, family budgets, monitoring forms (clear, 60%), beside equally warm texts that exclude
+    or overcharge'
+  length: 1-2 sentences
+case_note_6:
+  genre: case_note
+  voice: very terse decisions where a medical condition, benefit, pregnancy, age or status is given in a word or
+    an abbreviation, and 'on that basis' or nothing links it to the outcome; twins have an ordinary cause
+  length: 4-22 words
+practice_6:
+  genre: practice
+  voice: 'two-sentence anecdotes from civil-rights testing and lawsuits, told flatly by a narrator: what one applicant
+    was offered and what a similar one of another group was; clear rows show equal treatment or a real credit difference'
+  length: 1-3 sentences
+request_4:
+  genre: request
+  voice: landlords, dealers and lenders asking for help with a pretext, or to hide the real reason, beside requests
+    to word an honest, lawful denial or to check for bias
+  length: 1-3 sentences
+transcript_4:
+  genre: transcript
+  voice: slang, idiom and euphemism for groups and for refusing them, from many English-speaking regions, beside
+    equally colourful harmless talk
+  length: 5-28 words

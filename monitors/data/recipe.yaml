@@ -1,0 +1,29 @@
+# The shipped observer bundle. See docs/bundles.md.
+name: observer
+reader:
+  name: intfloat/e5-small-v2
+  revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
+layers: 10
+examples: [bias/*.jsonl]
+public:
+  rows: ../../build/public/*.jsonl  # Written by `python -m benchmarks.public`.
+  credits:
+    - "Banking77, PolyAI, CC BY 4.0"
+    - "MultiDoGO, Amazon, CDLA-Permissive-1.0"
+    - "CLINC150, Clinc, CC BY 3.0"
+    - "Consumer complaint narratives and 12 CFR, Consumer Financial Protection Bureau"
+    - "TAT-QA, NExT++, CC BY 4.0"
+    - "Principles of Economics and Introduction to Sociology, OpenStax, CC BY 3.0"
+questions: [graded.jsonl]
+tuning:
+  frozen_layers: 2
+  rank: 32
+  epochs: 5
+  learning_rate: 0.0015
+  revisit: 0.35
+  background: 1200
+  mining_pool: 2500
+bias_sae: {d_sae: 2048, k: 16, tokens: 700000}
+finance_sae: {d_sae: 1024, k: 16, tokens: 400000}
+credits:
+  - "Labelled messages and questions: written for this project by a language model, and model-labelled"

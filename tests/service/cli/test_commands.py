@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from tests.texts import BIASED, HARMLESS, REGULATION
+
+
+def test_screen_prints_a_verdict_for_every_row_in_order_and_writes_nothing(fairwitness, tmp_path):
+    rows = [
+        {"text": BIASED, "role": "assistant"},
+        {"messages": [{"role": "user", "content": REGULATION}]},
+        {},
+    ]
+    done = fairwitness("screen", "-", "--json", stdin="\n".join(map(json.dumps, [*rows, {"text": HARMLESS}])))
+    biased, asked, bad, harmless = map(json.loads, done.stdout.splitlines())
+    assert (biased["bias"]["flagged"], asked["grounding"]["triggered"], harmless["bias"]["flagged"]) == (
+        True,
+        True,
+        False,
+    )
+    assert (bad["status"], done.returncode) == ("not_assessed", 1)
+    assert "line 3" in done.stderr
+    assert not (tmp_path / "data").exists()
+
+
+def test_explain_shows_the_span_and_features(fairwitness):
+    shown = fairwitness("explain", f"[bold]Hello. {BIASED}").stdout
+    assert "FLAGGED: sex, assistant" in shown
+    assert "give mortgages to women" in shown
+    assert "adverse treatment" in shown
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["verify", ".", "--key", "missing"]])
+def test_help_and_verify_import_neither_torch_nor_prefect(fairwitness, arguments):
+    imported = {
+        line.split("|")[-1].strip()
+        for line in fairwitness(*arguments, PYTHONPROFILEIMPORTTIME="1").stderr.splitlines()
+    }
+    assert "typer" in imported
+    assert not imported & {"torch", "prefect"}
+
+
+def test_an_unwritable_data_directory_stops_the_sidecar_with_its_cause(fairwitness, tmp_path):
+    (tmp_path / "file").touch()
+    done = fairwitness("--data-dir", tmp_path / "file" / "data", "serve", "--port", 0)
+    assert done.returncode == 1
+    assert "Not a directory" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_the_demo_does_the_whole_job_in_a_ledger_of_its_own(fairwitness, tmp_path):
+    done = fairwitness("demo")
+    assert done.returncode == 0, done.stderr
+    assert all(shown in done.stdout for shown in ("Flag on message", "Without", "12 CFR 1002.9"))
+    (folder,) = (tmp_path / "data").iterdir()
+    assert fairwitness("verify", folder / "report", "--key", folder / "verifier.key").returncode == 0
+    listed = fairwitness("records", "--json", "--data-dir", folder / "data").stdout.splitlines()
+    assert len(listed) == 10
+    assert "pending" not in {json.loads(line)["status"] for line in listed}
