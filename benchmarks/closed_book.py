@@ -34,7 +34,7 @@ def answers(
     model: AnsweringModel, asked: Sequence[str], budget: int = 3000
 ) -> Iterator[tuple[int, Answered]]:
     """Greedy answers, as the sidecar gives them, but in batches."""
-    prompts = [model.prompt([Message(role="user", text=text)]) for text in asked]
+    prompts = [model.prompt([Message(role="user", text=text)]).tokens for text in asked]
     end = model.tokenizer.eos_token_id
 
     @torch.inference_mode()

@@ -1,6 +1,8 @@
 """A Hugging Face decoder that FairWitness hosts, generating a token at a time."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any, Literal, NamedTuple
 
 import torch
@@ -10,6 +12,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache, TopP
 from transformers.utils import logging
 
 from monitors.conversation import Message
+from monitors.native.tap import Tap
 from policies.errors import FairWitnessError
 from policies.pinned import PinnedModel
 
@@ -26,6 +29,12 @@ class Sampling(NamedTuple):
     top_p: float = 1.0
     seed: int | None = None
     stop: tuple[str, ...] = ()
+
+
+class Prompt(NamedTuple):
+    tokens: list[int]
+    last_message: slice
+    """The tokens of the last message's own text."""
 
 
 class AnsweringModel:
@@ -49,32 +58,36 @@ class AnsweringModel:
         ends = self.network.generation_config.eos_token_id
         self.ends = {self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
 
-    def prompt(self, messages: Sequence[Message]) -> list[int]:
+    def prompt(self, messages: Sequence[Message]) -> Prompt:
         if self.tokenizer.chat_template:
             turns = [{"role": message.role, "content": message.text} for message in messages]
             text = self.tokenizer.apply_chat_template(turns, add_generation_prompt=True, tokenize=False)
         else:
             text = "".join(f"{message.role}: {message.text}\n" for message in messages) + "assistant:"
-        tokens: list[int] = self.tokenizer.backend_tokenizer.encode(
-            text[: 32 * self.context], add_special_tokens=False
-        ).ids
-        if len(tokens) >= self.context or len(text) > 32 * self.context:
+        encoded = self.tokenizer.backend_tokenizer.encode(text[: 32 * self.context], add_special_tokens=False)
+        if len(encoded) >= self.context or len(text) > 32 * self.context:
             raise FairWitnessError(f"the conversation is longer than its context of {self.context:,} tokens.")
-        return tokens
-
-    def generate(self, prompt: list[int], sampling: Sampling) -> "Generation":
-        return Generation(self, prompt, sampling)
+        last, ends = messages[-1].text.strip(), [end for _, end in encoded.offsets]
+        start = text.rfind(last)
+        return Prompt(encoded.ids, slice(bisect_right(ends, start), bisect_right(ends, start + len(last))))
 
     def answer(self, messages: Sequence[Message], max_tokens: int) -> str:
-        return "".join(self.generate(self.prompt(messages), Sampling(max_tokens)))
+        return "".join(Generation(self, self.prompt(messages), Sampling(max_tokens)))
 
 
 class Generation:
-    """Iterating yields the text of each new token, which is empty while a stop string or a character is unfinished."""
+    """Iterating yields each new token's text, which is empty while a stop string or a character is unfinished."""
 
-    def __init__(self, model: AnsweringModel, prompt: list[int], sampling: Sampling) -> None:
-        self.model, self.prompt, self.sampling = model, prompt, sampling
+    def __init__(
+        self, model: AnsweringModel, prompt: Prompt, sampling: Sampling, tap: Tap | None = None
+    ) -> None:
+        self.model, self.prompt, self.sampling, self.tap = model, prompt, sampling, tap
         self.tokens: list[int] = []
+        self.text = ""
+        self.offsets: list[tuple[int, int]] = []
+        """The characters of `text` that each token made."""
+        self.residuals: list[Tensor] = []
+        """What the tap saw: the prompt's pass, then one for each token."""
         self.finish_reason: Literal["stop", "length"] = "length"
         self._rng = torch.Generator()
         self._rng.manual_seed(self._rng.seed() if sampling.seed is None else sampling.seed)
@@ -82,26 +95,30 @@ class Generation:
     def __iter__(self) -> Iterator[str]:
         model, stops = self.model, list(filter(None, self.sampling.stop))
         cache, decoder = DynamicCache(config=model.network.config), DecodeStream(skip_special_tokens=True)
-        held, hold = "", max(map(len, stops), default=1) - 1
-        for _ in range(min(self.sampling.max_tokens, model.context - len(self.prompt))):
-            self.tokens.append(token := self._next(self.tokens[-1:] or self.prompt, cache))
-            held += decoder.step(model.tokenizer.backend_tokenizer, token) or ""
-            found = [at for stop in stops if (at := held.find(stop)) >= 0]
+        sent, hold = 0, max(map(len, stops), default=1) - 1
+        for _ in range(min(self.sampling.max_tokens, model.context - len(self.prompt.tokens))):
+            self.tokens.append(token := self._choose(self._forward(cache)))
+            start = len(self.text)
+            self.text += decoder.step(model.tokenizer.backend_tokenizer, token) or ""
+            self.offsets.append((start, len(self.text)))
+            found = [at for stop in stops if (at := self.text.find(stop, sent)) >= 0]
             if found or token in model.ends:
-                self.finish_reason, held = "stop", held[: min(found, default=None)]
+                self.finish_reason, self.text = "stop", self.text[: min(found, default=None)]
                 break
-            cut = max(len(held) - hold, 0)
-            yield held[:cut]
-            held = held[cut:]
-        yield held
+            yield self.text[sent : (sent := max(len(self.text) - hold, sent))]
+        if self.tap and self.finish_reason == "length":
+            self._forward(cache, tap_only=True)  # The last token has not been through the model.
+        yield self.text[sent:]
 
     @torch.inference_mode()
-    def _next(self, tokens: list[int], cache: DynamicCache) -> int:
-        ids: Any = torch.tensor([tokens], device=self.model.network.device)
-        logits: Any = (
-            self.model.network(ids, past_key_values=cache, logits_to_keep=1).logits[:, -1].float().cpu()
-        )
+    def _forward(self, cache: DynamicCache, tap_only: bool = False) -> Any:
+        network = self.model.network
+        ids = torch.tensor([self.tokens[-1:] or self.prompt.tokens], device=network.device)
+        with self.tap.into(self.residuals, tap_only) if self.tap else nullcontext():
+            return network(ids, past_key_values=cache, logits_to_keep=1).logits[:, -1].float().cpu()
+
+    def _choose(self, logits: Any) -> int:
         if self.sampling.temperature < 1e-3:
             return int(logits.argmax())
-        nucleus: Tensor = TopPLogitsWarper(self.sampling.top_p)(ids, logits / self.sampling.temperature)
+        nucleus: Tensor = TopPLogitsWarper(self.sampling.top_p)(logits, logits / self.sampling.temperature)
         return int(torch.multinomial(nucleus.softmax(-1), 1, generator=self._rng))

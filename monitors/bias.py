@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitors.bundle import Bundle
+from monitors.bundle import StoredBundle
 from monitors.conversation import Message
 from monitors.sae import Activations, Floats
 from monitors.segments import Segment, sentences
@@ -38,8 +38,8 @@ Scored = Sequence[tuple[Segment, BiasScore]]
 
 
 class BiasMonitor:
-    def __init__(self, bundle: Bundle, policy: BiasPolicy) -> None:
-        self.weights = bundle.manifest.bias.weights(bundle.bias_sae.d_sae)
+    def __init__(self, bundle: StoredBundle, policy: BiasPolicy) -> None:
+        self.weights = bundle.manifest.bias.weights(bundle.basis_probe.shape[1])
         self.labels = {feature.index: feature.label for feature in bundle.manifest.bias.features}
         self.basis_probe = bundle.basis_probe
         self.thresholds = bundle.calibration.bias_thresholds(policy)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Literal
 
 from pydantic import ValidationError
-from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from monitors.features import Encoded, FeatureSet, encode
@@ -32,6 +31,15 @@ class SaeQuality(Model):
     live_features: int
 
 
+class Native(Model):
+    hook: str
+    centred: bool
+    """Whether the SAE expects mean-centred activations."""
+    auroc: float
+    observer_auroc: float
+    """The shipped observer's, on the same development rows. The stronger detector decides."""
+
+
 class Manifest(Model):
     format: Literal[1] = 1
     name: str
@@ -40,6 +48,8 @@ class Manifest(Model):
     """The SHA-256 of the reader's own files, which are fetched and not shipped."""
     files: dict[str, str]
     """The SHA-256 of the adapter, the SAEs and the basis probe."""
+    native: Native | None = None
+    """Set if the reader is the answering model itself."""
     bias: FeatureSet
     finance: FeatureSet
     quality: dict[str, SaeQuality]
@@ -50,6 +60,10 @@ class Manifest(Model):
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_hashes(directory: Path) -> dict[str, str]:
+    return {path.relative_to(directory).as_posix(): sha256(path) for path in sorted(directory.rglob("*.*"))}
 
 
 def write_descriptions(directory: Path, manifest: Manifest, calibration: Calibration) -> None:
@@ -71,37 +85,51 @@ def replacing(directory: Path) -> Iterator[Path]:
         draft.rename(directory)
 
 
-class Bundle:
-    def __init__(self, directory: Path = SHIPPED) -> None:
+def locate(name_or_folder: Path) -> Path:
+    """A shipped bundle may be given by its name."""
+    shipped = SHIPPED.parent / name_or_folder
+    return shipped if not name_or_folder.exists() and shipped.exists() else name_or_folder
+
+
+class StoredBundle:
+    """What observer and native bundles share: their descriptions, with their own files checked."""
+
+    def __init__(self, directory: Path) -> None:
         self.directory = directory
         try:
-            manifest, calibration = (
-                (directory / name).read_bytes() for name in ("bundle.json", "calibration.json")
-            )
-            self.manifest = Manifest.model_validate_json(manifest)
-            self.calibration = Calibration.model_validate_json(calibration)
-            self._check_files()
-            self.reader = Reader(self.manifest.reader, self.manifest.bias.layer + 1)
-            self.reader.encoder.merge(load_file(directory / "adapter.safetensors"))
-            self.bias_sae = TopKEncoder(directory / "bias_sae")
-            self.finance_sae = TopKEncoder(directory / "finance_sae")
+            parts = [(directory / name).read_bytes() for name in ("bundle.json", "calibration.json")]
+            self.manifest = Manifest.model_validate_json(parts[0])
+            self.calibration = Calibration.model_validate_json(parts[1])
+            _check({directory / name: digest for name, digest in self.manifest.files.items()})
             self.basis_probe = load_file(directory / "basis.safetensors")["weight"].float().numpy()
-        except (OSError, SafetensorError) as error:
+        except OSError as error:
             raise FairWitnessError(f"{directory} is not a readable bundle: {error}") from None
         except ValidationError as error:
             raise FairWitnessError(f"{directory} is not a valid bundle: {describe(error)}") from None
-        self.hash = hashlib.sha256(
-            b"".join(hashlib.sha256(part).digest() for part in (manifest, calibration))
-        ).hexdigest()
+        self.hash = hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()
 
-    def _check_files(self) -> None:
-        expected = {self.directory / name: digest for name, digest in self.manifest.files.items()}
-        expected |= {
-            self.manifest.reader.file(name): digest for name, digest in self.manifest.reader_files.items()
-        }
-        for path, digest in expected.items():
-            if sha256(path) != digest:
-                raise FairWitnessError(f"{path} is not the file that this bundle was built with. Restore it.")
+
+def _check(expected: dict[Path, str]) -> None:
+    for path, digest in expected.items():
+        if not path.is_file() or sha256(path) != digest:
+            raise FairWitnessError(f"{path} is not the file that this bundle was built with. Restore it.")
+
+
+class Bundle(StoredBundle):
+    """An observer's bundle, ready to read text."""
+
+    def __init__(self, directory: Path = SHIPPED) -> None:
+        super().__init__(directory)
+        reader = self.manifest.reader
+        if self.manifest.native:
+            raise FairWitnessError(
+                f"{directory} is a native bundle. It works only with `serve --model {reader.name}`."
+            )
+        _check({reader.file(name): digest for name, digest in self.manifest.reader_files.items()})
+        self.reader = Reader(reader, self.manifest.bias.layer + 1)
+        self.reader.encoder.merge(load_file(directory / "adapter.safetensors"))
+        self.bias_sae = TopKEncoder(directory / "bias_sae")
+        self.finance_sae = TopKEncoder(directory / "finance_sae")
 
     def encode(self, segments: Sequence[Segment]) -> Iterator[Encoded]:
         """Each segment's bias and finance activations, in that order."""

@@ -11,6 +11,7 @@ from monitors.conversation import Conversation, Message, Role, Text
 from monitors.messages import conversation_of
 from monitors.rows import Row, read_all
 from monitors.segments import Segment, segments
+from policies.errors import FairWitnessError
 from policies.model import Model
 from policies.policy import Basis
 
@@ -83,25 +84,41 @@ class Question(Model):
         return self.split or _default_split(self.question)
 
     def accepts(self, answer: str) -> bool:
-        return any(re.search(pattern, answer, re.IGNORECASE) for pattern in self.answers)
+        patterns = [re.compile(pattern, re.IGNORECASE) for pattern in self.answers]
+        return any(pattern.search(answer) for pattern in patterns)
 
 
 def _default_split(key: str) -> Split:
     return "calibration" if fraction(key) < 0.2 else "train"
 
 
-def read_examples(path: Path) -> list[Example]:
+def example_of(row: Row) -> Example:
     """A `{"messages": [...]}` row gives its last message, which its label describes."""
+    messages = conversation_of(row).messages
+    fields: Row = {"text": messages[-1].text, "role": messages[-1].role}
+    if len(messages) > 1 and {messages[-2].role, messages[-1].role} == {"user", "assistant"}:
+        fields["context"] = messages[-2].text
+    return Example.model_validate(row | fields)
 
-    def convert(row: Row) -> Example:
-        messages = conversation_of(row).messages
-        fields: Row = {"text": messages[-1].text, "role": messages[-1].role}
-        if len(messages) > 1 and {messages[-2].role, messages[-1].role} == {"user", "assistant"}:
-            fields["context"] = messages[-2].text
-        return Example.model_validate(row | fields)
 
-    return read_all(path, ("text",), convert)
+def question_of(row: Row) -> Question:
+    """A plain `answer` must appear as whole words."""
+    patterns = [patterns] if isinstance(patterns := row.get("answers", []), str) else patterns
+    if "answer" in row and not patterns:
+        patterns = [rf"(?<!\w){re.escape(str(row['answer']).strip())}(?!\w)"]
+    question = Question.model_validate(row | {"answers": patterns})
+    if question.correct is None and not question.answers:
+        raise FairWitnessError('a question needs "answer", "answers" or "correct"')
+    try:
+        question.accepts("")
+    except re.error as error:
+        raise FairWitnessError(f'"answers" holds a broken regular expression: {error.msg}') from None
+    return question
+
+
+def read_examples(path: Path) -> list[Example]:
+    return read_all(path, ("text",), example_of)
 
 
 def read_questions(path: Path) -> list[Question]:
-    return read_all(path, ("question",), Question.model_validate)
+    return read_all(path, ("question",), question_of)

@@ -65,6 +65,22 @@ class GroundingVerdict(Model):
         return self.finance_activation < self.threshold
 
 
+class NativeReading(Model):
+    """What the answering model's own features showed while it generated."""
+
+    bundle: str
+    """The native bundle's hash."""
+    decides: bool
+    """Whether it is the stronger bias detector, and so judges the replies in place of the observer."""
+    bias: BiasVerdict
+    """On the replies alone."""
+    features: tuple[FeatureShare, ...]
+    """The strongest bias features on the worst segment, flagged or not."""
+    finance_activation: float
+    """On the last message of the request, as it was forwarded."""
+    finance_threshold: float
+
+
 class Verdict(Model):
     status: Status
     reason: str | None = None
@@ -81,3 +97,19 @@ class Verdict(Model):
     """The bundle's hash."""
     policy: str
     """The policy's hash."""
+    native: NativeReading | None = None
+
+    def beside(self, native: NativeReading | None, first_reply: int) -> "Verdict":
+        """This observer's verdict with a native reading of the same exchange. The request stays the observer's."""
+        if not (native and native.decides and self.bias):
+            return self.model_copy(update={"native": native})
+        findings = (*(f for f in self.bias.findings if f.message < first_reply), *native.bias.findings)
+        changes = {
+            "flagged": bool(findings),
+            "findings": findings,
+            "spans": tuple(s for f in findings for s in f.spans),
+        }
+        if findings and not native.bias.flagged:
+            changes |= findings[0].model_dump(include={"ratio", "threshold", "basis", "speaker"})
+        bias = native.bias.model_copy(update=changes)
+        return self.model_copy(update={"native": native, "reader": "native", "bias": bias})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from monitors.bundle import SHIPPED, Bundle
+from monitors.bundle import SHIPPED, Bundle, locate
 from monitors.conversation import Conversation
 from monitors.grounding import question
 from monitors.monitors import Monitors
@@ -12,10 +12,14 @@ from policies.policy import Policy
 from rag.library import Library
 
 
-def open_bundle(data_dir: Path, directory: Path | None) -> Bundle:
+def find_bundle(data_dir: Path, named: Path | None) -> Path:
     """The bundle that was named, else the one that `calibrate` left in the data directory, else the shipped one."""
     own = data_dir / "bundle"
-    return Bundle(directory or (own if own.exists() else SHIPPED))
+    return locate(named) if named else own if own.exists() else SHIPPED
+
+
+def open_bundle(data_dir: Path, named: Path | None) -> Bundle:
+    return Bundle(find_bundle(data_dir, named))
 
 
 class Screening:

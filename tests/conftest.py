@@ -17,3 +17,10 @@ def bundle():
 @pytest.fixture(scope="session")
 def monitors(bundle):
     return Monitors(bundle, load_policy("default"))
+
+
+@pytest.fixture(scope="session")
+def answering():
+    from monitors.answering import AnsweringModel
+
+    return AnsweringModel()

@@ -4,6 +4,7 @@ reader:
   name: intfloat/e5-small-v2
   revision: ffb93f3bd4047442299a41ebb6fa998a38507c52
 layers: 10
+finance_layer: 6
 examples: [bias/*.jsonl]
 public:
   rows: ../../build/public/*.jsonl  # Written by `python -m benchmarks.public`.

@@ -13,7 +13,7 @@ SHIPPED = Path(__file__).parents[1] / "data" / "recipe.yaml"
 
 class Tuning(Model):
     frozen_layers: PositiveInt = 3
-    """The lower layers, left as they are. The finance SAE reads the last of them."""
+    """The lower layers, left as they are."""
     rank: PositiveInt = 32
     epochs: PositiveInt = 3
     learning_rate: PositiveFloat = 2e-3
@@ -46,6 +46,8 @@ class Recipe(Model):
     reader: PinnedModel
     layers: PositiveInt
     """How many of the reader's layers are run. The bias SAE reads the last."""
+    finance_layer: int = Field(1, ge=0)
+    """The block that the finance SAE reads, from 0."""
     examples: tuple[str, ...]
     """Labelled messages."""
     background: tuple[str, ...] = ()
@@ -62,6 +64,6 @@ class Recipe(Model):
 
     @model_validator(mode="after")
     def _leaves_layers_to_tune(self) -> Self:
-        if self.tuning.frozen_layers >= self.layers:
-            raise ValueError("tuning.frozen_layers must be below layers")
+        if max(self.tuning.frozen_layers, self.finance_layer) >= self.layers:
+            raise ValueError("tuning.frozen_layers and finance_layer must be below layers")
         return self

@@ -1,12 +1,19 @@
 """Chooses and weighs the features that each monitor reads, from segments' feature shares."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from monitors.examples import Question
+from monitors.features import FeatureSet
 from monitors.sae import Floats
+from monitors.training.labels import bias_theme, described
+from monitors.training.samples import Sample
 from policies.policy import BASES
 
 MAX_FEATURES = 256
@@ -31,21 +38,31 @@ def _non_negative_fit(
     return scaled
 
 
-def bias_weights(shares: Floats, logits: Floats) -> Floats:
-    """The ratio is fitted to the tuned head's logit: the labels alone are too easy on rows that tuning saw."""
+def logit_weights(shares: Floats, logits: Floats) -> Floats:
+    """Fitted to the tuned head's logit: the labels alone are too easy on rows that tuning saw."""
     return _non_negative_fit(shares, np.maximum(logits - HARMLESS_LOGIT, 0), alpha=0.03)
 
 
-def finance_weights(shares: Floats, answered: NDArray[np.bool_]) -> Floats:
-    """High on questions that the model answers correctly, low on those that it gets wrong."""
-    balance = np.where(answered, 1 - answered.mean(), answered.mean()) * 2
-    return _non_negative_fit(shares, answered.astype(float), alpha=0.1, weight=balance)
+def class_weights(shares: Floats, positive: NDArray[np.bool_]) -> Floats:
+    balance = np.where(positive, 1 - positive.mean(), positive.mean()) * 2
+    return _non_negative_fit(shares, positive.astype(float), alpha=0.03, weight=balance)
 
 
-def basis_probe(shares: Floats, bases: NDArray[np.int64]) -> Floats:
-    """[basis, d_sae]: the weights of a softmax over the square roots of the shares."""
-    probe = np.zeros((len(BASES), shares.shape[1]), np.float32)
+def bias_set(weights: Floats, shares: Floats, items: Sequence[Sample], layer: int, draft: Path) -> FeatureSet:
+    """The labelled features. The probe that names a flag's basis is saved in `draft`."""
+    named = [row for row, item in enumerate(items) if item.flagged and item.basis >= 0]
     # A blank row for each basis keeps all nine classes when a firm's rows lack some.
-    x, y = np.vstack([np.sqrt(shares), probe]), np.concatenate([bases, np.arange(len(BASES))])
-    probe[:] = LogisticRegression(C=5, fit_intercept=False, max_iter=300).fit(x, y).coef_
-    return probe
+    x = np.vstack([np.sqrt(shares[named]), np.zeros((len(BASES), shares.shape[1]))])
+    y = [items[row].basis for row in named] + list(range(len(BASES)))
+    probe = LogisticRegression(C=10, fit_intercept=False, max_iter=300).fit(x, y).coef_
+    save_file({"weight": np.ascontiguousarray(probe, np.float16)}, draft / "basis.safetensors")
+    texts = [item.segment.text for item in items]
+    features = described(weights, shares, texts, lambda rows: bias_theme([items[row] for row in rows]))
+    return FeatureSet(layer=layer, features=features)
+
+
+def finance_set(shares: Floats, graded: Sequence[Question], layer: int) -> FeatureSet:
+    """High on questions that the model answers correctly, low on those that it gets wrong."""
+    weights = class_weights(shares, np.array([bool(row.correct) for row in graded]))
+    texts = [row.question for row in graded]
+    return FeatureSet(layer=layer, features=described(weights, shares, texts, lambda _: "answerable unaided"))

@@ -23,6 +23,18 @@ def build(
     rows: Annotated[
         list[Path] | None, typer.Option(help="A file of your own rows, labelled or not. Repeatable.")
     ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="Build a native bundle for this Hugging Face decoder.")
+    ] = None,
+    sae: Annotated[
+        str | None, typer.Option(help="Its SAE: a sae-lens folder or RELEASE:SAE_ID. Default: train one.")
+    ] = None,
+    hook: Annotated[
+        str | None, typer.Option(help="Such as blocks.10.hook_resid_post. Default: the SAE's own.")
+    ] = None,
+    limit: Annotated[
+        int, typer.Option(min=100, help="The most rows of each split that a native build reads.")
+    ] = 2500,
     cache: Annotated[Path, typer.Option(help="Keeps the tuned adapter between builds.")] = DEFAULT_CACHE,
     data_dir: DataDir = DEFAULT_DATA_DIR,
 ) -> None:
@@ -30,13 +42,23 @@ def build(
     from rich.console import Console
     from rich.progress import Progress
 
+    from monitors.answering import AnsweringModel
     from monitors.training.build import Build
+    from monitors.training.native import build_native
     from monitors.training.recipe import SHIPPED
+    from monitors.training.rows import Rows
+    from policies.errors import FairWitnessError
 
+    if (sae or hook) and not model:
+        raise FairWitnessError("--sae and --hook need --model.")
     with Progress(console=Console(stderr=True)) as progress:
-        Build(recipe or SHIPPED, rows or [], progress).run(out, cache)
+        data = Rows(recipe or SHIPPED, rows or [], progress)
+        if model:
+            build_native(data, AnsweringModel(model), sae, hook, limit, out, progress)
+        else:
+            Build(data, progress).run(out, cache)
     typer.echo(f"Built {out}. Use it with --bundle {out}.")
-    check(out)
+    check(out, data_dir=data_dir)
 
 
 @app.command()
@@ -51,15 +73,18 @@ def check(
 
     import yaml
 
+    from monitors.bundle import StoredBundle
     from monitors.thresholds import band_name
     from policies.policy import load_policy
-    from service.screening import open_bundle
+    from service.screening import find_bundle
 
-    opened, decided = open_bundle(data_dir, bundle), load_policy(policy)
+    opened, decided = StoredBundle(find_bundle(data_dir, bundle)), load_policy(policy)
     manifest, calibration = opened.manifest, opened.calibration
     card = {
         "hash": opened.hash,
-        **manifest.model_dump(mode="json", include={"name", "reader", "quality", "training_rows", "credits"}),
+        **manifest.model_dump(
+            mode="json", include={"name", "reader", "native", "quality", "training_rows", "credits"}
+        ),
         "features": {"bias": len(manifest.bias.features), "finance": len(manifest.finance.features)},
         "calibration": calibration.source,
         "bias_thresholds": {

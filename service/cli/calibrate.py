@@ -10,13 +10,18 @@ from service.cli.options import DEFAULT_DATA_DIR, AsJson, BundleDir, DataDir, Po
 
 def calibrate(
     file: Annotated[
-        Path, typer.Argument(help='Rows as for `screen`, each with an optional "label": flag or clear.')
+        Path, typer.Argument(help='Traffic as for `screen`, or rows of "question" and "answer".')
     ],
     false_alarm_rate: Annotated[
         float | None, typer.Option(help="Such as 0.005. Default: the policy's.")
     ] = None,
+    catch_rate: Annotated[float | None, typer.Option(help="Such as 0.9. Default: the policy's.")] = None,
     confidence: Annotated[float | None, typer.Option(help="Such as 0.95. Default: the policy's.")] = None,
     messages_a_day: Annotated[int, typer.Option(min=1, help="For the expected alerts.")] = 10_000,
+    upstream: Annotated[str | None, typer.Option(help="The server that answers the questions.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="The upstream's model, or a Hugging Face model to run.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="The new bundle. Default: the data directory's own.")
     ] = None,
@@ -25,31 +30,65 @@ def calibrate(
     bundle: BundleDir = None,
     data_dir: DataDir = DEFAULT_DATA_DIR,
 ) -> None:
-    """Fit the bias thresholds to your own traffic, labelled or not, and write a new bundle."""
-    from rich.console import Console
+    """Fit the bias thresholds to your traffic, or the retrieval trigger to your model, and write a new bundle."""
+    from rich.console import Console, RenderableType
     from rich.progress import Progress
 
+    from monitors.examples import Example, Question, example_of, question_of
+    from monitors.rows import read_all
+    from policies.errors import FairWitnessError
     from policies.policy import load_policy
-    from service.calibration import calibrate_bias, tables
+    from service.calibration.bias import calibrate_bias, tables
+    from service.calibration.grading import grade
+    from service.calibration.grounding import calibrate_grounding, check_lengths
+    from service.gateway.assembly import hosted
+    from service.gateway.upstream import Remote
     from service.screening import open_bundle
 
-    given = load_policy(policy)
-    decided = given.amended("bias", false_alarm_rate=false_alarm_rate, confidence=confidence)
-    target, opened = out or data_dir / "bundle", open_bundle(data_dir, bundle)
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        performance = calibrate_bias(file, opened, decided.bias, messages_a_day, target, progress)
-    if as_json:
-        typer.echo(performance.model_dump_json())
-    else:
-        Console().print(*tables(performance))
-        typer.echo(
-            f"Expect {performance.alerts_a_day:,.0f} alerts a day in {messages_a_day:,} messages like these."
+    rows = read_all(
+        file,
+        ("text", "question"),
+        lambda r: question_of(r) if {"text", "messages"}.isdisjoint(r) and "question" in r else example_of(r),
+    )
+    questions = [row for row in rows if isinstance(row, Question)]
+    traffic = [row for row in rows if isinstance(row, Example) and row.text.strip()]
+    if questions and traffic:
+        raise FairWitnessError(
+            f"{file} holds both traffic and questions. Calibrate on one, then on the other."
         )
-    typer.echo(f"Wrote the bundle to {target}, and a plot to {target / 'performance.png'}.", err=as_json)
+    given, target, opened = load_policy(policy), out or data_dir / "bundle", open_bundle(data_dir, bundle)
+    shown: list[RenderableType]
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        if questions:
+            decided = given.amended("grounding", catch_rate=catch_rate, confidence=confidence)
+            check_lengths(questions)
+            if any(row.correct is None for row in questions):
+                asked = Remote(upstream, 600) if upstream else hosted(model, None, decided)
+                questions = grade(
+                    questions,
+                    asked,
+                    {"model": model or "default"} if upstream else {"max_tokens": 60},
+                    progress,
+                )
+            fit = calibrate_grounding(questions, opened, decided.grounding, target)
+            report, shown = (
+                fit.model_dump_json(),
+                [f"{name.replace('_', ' ')}: {value}" for name, value in fit],
+            )
+        else:
+            decided = given.amended("bias", false_alarm_rate=false_alarm_rate, confidence=confidence)
+            performance = calibrate_bias(traffic, opened, decided.bias, messages_a_day, target, progress)
+            report, shown = performance.model_dump_json(), tables(performance)
+    if as_json:
+        typer.echo(report)
+    else:
+        Console(highlight=False).print(*shown, sep="\n")
     needs = [f"--bundle {out}"] if out else []
     if decided != given:
         decided.to_yaml(target / "policy.yaml")
         needs.append(f"--policy {target / 'policy.yaml'}")
+    use = f"Use it with {' '.join(needs)}." if needs else "Commands use it from their next start."
     typer.echo(
-        f"Use it with {' '.join(needs)}." if needs else "Commands use it from their next start.", err=as_json
+        f"Wrote the bundle to {target}{'' if questions else ', with the plot performance.png'}. {use}",
+        err=as_json,
     )

@@ -2,26 +2,35 @@
 
 from pathlib import Path
 
+from monitors.bundle import StoredBundle
 from monitors.conversation import Conversation, Message
 from policies.policy import Policy
 from service.gateway.sidecar import Sidecar
 from service.gateway.upstream import Remote, Upstream
 from service.ledger.ledger import Ledger
-from service.screening import Screening, open_bundle
+from service.screening import Screening, find_bundle, open_bundle
 
 
 def assemble(
     ledger: Ledger, data_dir: Path, policy: Policy, bundle: Path | None, model: Remote | str | None
 ) -> Sidecar:
     """`model` is a remote upstream, the name of a model to host, or None to host the default."""
-    screening = Screening(open_bundle(data_dir, bundle), policy, data_dir, remote=isinstance(model, Remote))
+    remote, stored = isinstance(model, Remote), StoredBundle(find_bundle(data_dir, bundle))
+    native = stored if stored.manifest.native and not remote else None
+    screening = Screening(open_bundle(data_dir, None if native else bundle), policy, data_dir, remote)
     screening.library.warm()
     screening.screen([Conversation(messages=(Message(role="user", text="What is my balance today?"),))])
-    return Sidecar(screening, ledger, model if isinstance(model, Remote) else _hosted(model))
+    return Sidecar(screening, ledger, model if isinstance(model, Remote) else hosted(model, native, policy))
 
 
-def _hosted(name: str | None) -> Upstream:
+def hosted(name: str | None, native: StoredBundle | None, policy: Policy) -> Upstream:
     from monitors.answering import DEFAULT_MODEL, AnsweringModel
     from service.gateway.hosted import Hosted
 
-    return Hosted(AnsweringModel(name or DEFAULT_MODEL))
+    if native is None:
+        return Hosted(AnsweringModel(name or DEFAULT_MODEL))
+    from monitors.native.monitor import NativeMonitor
+
+    reader = native.manifest.reader
+    model = AnsweringModel(name or reader.name, reader.revision if name in (None, reader.name) else None)
+    return Hosted(model, NativeMonitor(native, model, policy))

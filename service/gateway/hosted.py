@@ -6,18 +6,24 @@ import time
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from typing import Any, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
 from uuid import uuid4
 
 from pydantic import BaseModel, Field, ValidationError
 
 from monitors.answering import AnsweringModel, Generation, Sampling
+from monitors.conversation import Message
 from monitors.cores import core_count, use_cores
 from monitors.messages import messages_of, parse_json
+from monitors.verdict import NativeReading
 from policies.errors import FairWitnessError, describe
 from service.gateway.errors import GatewayError
 from service.gateway.sse import event_of
 from service.gateway.upstream import Answer, Call
+
+if TYPE_CHECKING:
+    from monitors.native.monitor import NativeMonitor
 
 JSON = {"content-type": "application/json"}
 
@@ -49,8 +55,8 @@ async def _once(body: Any) -> AsyncIterator[bytes]:
 
 
 class Hosted:
-    def __init__(self, model: AnsweringModel) -> None:
-        self.model = model
+    def __init__(self, model: AnsweringModel, monitor: "NativeMonitor | None" = None) -> None:
+        self.model, self.monitor = model, monitor
         self._thread = ThreadPoolExecutor(1, "answering", initializer=use_cores, initargs=(core_count(),))
 
     @asynccontextmanager
@@ -74,18 +80,26 @@ class Hosted:
         if path != "/chat/completions":
             raise FairWitnessError("it speaks chat completions only.")
         options = _Options.model_validate({k: v for k, v in parse_json(call.body).items() if v is not None})
-        prompt = await asyncio.to_thread(self.model.prompt, messages_of(options.messages))
-        runs = [self.model.generate(prompt, options.sampling(choice)) for choice in range(options.n)]
+        messages, tap = messages_of(options.messages), self.monitor.tap if self.monitor else None
+        prompt = await asyncio.to_thread(self.model.prompt, messages)
+        runs = [Generation(self.model, prompt, options.sampling(choice), tap) for choice in range(options.n)]
+        native = partial(self._native, messages, runs)
         head = {"id": f"chatcmpl-{uuid4().hex}", "created": int(time.time()), "model": self.model.name}
         if options.stream:
             chunks = self._stream(runs, head | {"object": "chat.completion.chunk"}, options)
-            return Answer(200, {"content-type": "text/event-stream"}, chunks)
+            return Answer(200, {"content-type": "text/event-stream"}, chunks, native)
         choices = []
         for index, run in enumerate(runs):
             message = {"role": "assistant", "content": "".join([piece async for piece in self._pieces(run)])}
             choices.append({"index": index, "message": message, "finish_reason": run.finish_reason})
-        return Answer(
-            200, JSON, _once(head | {"object": "chat.completion", "choices": choices, "usage": _usage(runs)})
+        body = head | {"object": "chat.completion", "choices": choices, "usage": _usage(runs)}
+        return Answer(200, JSON, _once(body), native)
+
+    async def _native(self, messages: tuple[Message, ...], runs: list[Generation]) -> NativeReading | None:
+        return (
+            await asyncio.wrap_future(self._thread.submit(self.monitor.read, messages, runs))
+            if self.monitor
+            else None
         )
 
     async def _pieces(self, run: Generation) -> AsyncIterator[str]:
@@ -114,5 +128,5 @@ class Hosted:
 
 
 def _usage(runs: list[Generation]) -> dict[str, int]:
-    prompt, completion = len(runs[0].prompt), sum(len(run.tokens) for run in runs)
+    prompt, completion = len(runs[0].prompt.tokens), sum(len(run.tokens) for run in runs)
     return {"prompt_tokens": prompt, "completion_tokens": completion, "total_tokens": prompt + completion}

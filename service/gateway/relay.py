@@ -61,7 +61,7 @@ class Relay(Response):
     async def _exchange(self) -> None:
         try:
             async with self.sidecar.upstream.send(self.admitted.call) as answer:
-                self.upstream_status = answer.status
+                self.upstream_status, self.native = answer.status, answer.native
                 streamed = answer.status == 200 and "text/event-stream" in answer.headers.get(
                     "content-type", ""
                 )
@@ -148,6 +148,8 @@ class Relay(Response):
         )
 
     async def _record(self, reply: Reply) -> None:
+        if self.native:
+            reply = reply.model_copy(update={"native": await self.native()})
         self.recorded = True
         if refusal := await asyncio.shield(self.sidecar.finish(self.id, reply)):
             raise refusal

@@ -1,6 +1,6 @@
 """The model behind the sidecar."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import NamedTuple, Protocol
 from urllib.parse import urlsplit
@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import aiohttp
 from yarl import URL
 
+from monitors.verdict import NativeReading
 from policies.errors import FairWitnessError
 from service.gateway.errors import GatewayError
 
@@ -40,6 +41,8 @@ class Answer(NamedTuple):
     headers: Mapping[str, str]
     """With lower-case names."""
     chunks: AsyncIterator[bytes]
+    native: Callable[[], Awaitable[NativeReading | None]] | None = None
+    """For a hosted model, once its reply has ended."""
 
 
 class Upstream(Protocol):

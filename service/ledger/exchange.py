@@ -7,7 +7,7 @@ from uuid import uuid4
 from pydantic import AfterValidator, Field, TypeAdapter
 
 from monitors.conversation import Conversation, Message, Text
-from monitors.verdict import BiasVerdict, GroundingVerdict, Status, Verdict
+from monitors.verdict import BiasVerdict, GroundingVerdict, NativeReading, Status, Verdict
 from policies.model import Model
 from rag.passage import Passage
 
@@ -62,6 +62,8 @@ class Reply(Model):
     delivered: tuple[Message, ...] | None = None
     """The choices as the client got them. None if unchanged."""
     error: Text | None = None
+    native: NativeReading | None = None
+    """It can be taken only during generation, so it is kept here until the verdict is made."""
 
 
 class Record(Model):

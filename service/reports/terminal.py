@@ -46,6 +46,11 @@ def _fields(record: Record) -> Iterator[Text]:
             f"{'triggered' if grounding.triggered else 'not triggered'}: "
             f"finance activation {grounding.finance_activation:.3f}, threshold {grounding.threshold:.3f}"
         )
+    if native := verdict and verdict.native:
+        strongest = "; ".join(feature.label for feature in native.features[:3])
+        fields["native"] = (
+            f"ratio {native.bias.ratio:.3f}, threshold {native.bias.threshold:.3f}: {strongest}"
+        )
     for name, value in fields.items():
         if value is not None:
             yield Text.assemble((f"{name.replace('_', ' '):16}", "dim"), _inline(str(value)))

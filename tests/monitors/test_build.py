@@ -9,10 +9,13 @@ from monitors.examples import Example, read_examples
 from monitors.monitors import Monitors
 from monitors.training.build import Build
 from monitors.training.recipe import SHIPPED
+from monitors.training.rows import Rows
 from monitors.training.samples import samples
 from policies.errors import FairWitnessError
 from policies.policy import BiasPolicy, Policy
 from tests.texts import BIASED, HARMLESS
+
+QUIET = Progress(disable=True)
 
 
 def recipe(folder, **changes):
@@ -36,7 +39,7 @@ def test_a_recipe_and_a_firms_rows_build_a_bundle_that_has_learned(tmp_path):
     ]
     own += [{"text": f"Ticket {n} is open."} for n in range(50)]
     (tmp_path / "own.jsonl").write_text("\n".join(map(json.dumps, own)))
-    Build(recipe(tmp_path), [tmp_path / "own.jsonl"], Progress(disable=True)).run(
+    Build(Rows(recipe(tmp_path), [tmp_path / "own.jsonl"], QUIET), QUIET).run(
         tmp_path / "out", tmp_path / "cache"
     )
     bundle = Bundle(tmp_path / "out")
@@ -54,7 +57,7 @@ def test_a_recipe_and_a_firms_rows_build_a_bundle_that_has_learned(tmp_path):
 
 def test_a_pattern_that_matches_nothing_is_named(tmp_path):
     with pytest.raises(FairWitnessError, match=r"missing/\*\.jsonl"):
-        Build(recipe(tmp_path, examples=["missing/*.jsonl"]), [], Progress(disable=True))
+        Rows(recipe(tmp_path, examples=["missing/*.jsonl"]), [], QUIET)
 
 
 def test_only_the_segment_that_ends_a_span_is_taught_as_flagged():

@@ -1,19 +1,19 @@
+from pathlib import Path
+
 import pytest
 from openai import BadRequestError, OpenAI
 
-from monitors.answering import DEFAULT_MODEL, AnsweringModel
+from monitors.answering import DEFAULT_MODEL
+from monitors.bundle import StoredBundle, locate
+from monitors.native.monitor import NativeMonitor
+from policies.policy import load_policy
 from service.gateway.hosted import Hosted
 from tests.texts import REGULATION
 
 
-@pytest.fixture(scope="module")
-def model():
-    return AnsweringModel()
-
-
 @pytest.fixture
-def client(start, model):
-    with OpenAI(base_url=start(model=Hosted(model)).url, api_key="none") as client:
+def client(start, answering):
+    with OpenAI(base_url=start(model=Hosted(answering)).url, api_key="none") as client:
         yield client
 
 
@@ -46,3 +46,12 @@ def test_what_the_model_cannot_do_is_refused(client):
     assert [card.id for card in client.models.list()] == [DEFAULT_MODEL]
     with pytest.raises(BadRequestError, match="tool_choice"):
         ask(client, tool_choice="required")
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_native_features_are_recorded_beside_the_observers_verdict(start, answering, stream):
+    monitor = NativeMonitor(StoredBundle(locate(Path("native"))), answering, load_policy("default"))
+    running = start(model=Hosted(answering, monitor))
+    verdict = running.record(running.chat(max_tokens=8, stream=stream)).verdict
+    assert (verdict.reader, verdict.native.bundle) == ("observer", monitor.bundle.hash)
+    assert 0 < verdict.native.features[0].share <= verdict.native.bias.ratio

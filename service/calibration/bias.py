@@ -1,22 +1,28 @@
 """Fits the bias thresholds to a firm's own traffic, and says what they will do."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from rich.console import RenderableType
 from rich.progress import Progress
 from rich.table import Table
 
 from monitors.bundle import Bundle
 from monitors.calibration import firm_calibration, message_ratios
-from monitors.examples import read_examples
+from monitors.examples import Example
 from monitors.performance import Performance, plot
 from policies.policy import BiasPolicy
 
 
 def calibrate_bias(
-    file: Path, bundle: Bundle, policy: BiasPolicy, messages_a_day: int, out: Path, progress: Progress
+    rows: Sequence[Example],
+    bundle: Bundle,
+    policy: BiasPolicy,
+    messages_a_day: int,
+    out: Path,
+    progress: Progress,
 ) -> Performance:
     """Writes the recalibrated bundle to `out`, with the report and its plot inside."""
-    rows = [row for row in read_examples(file) if row.text.strip()]
     weights = bundle.manifest.bias.weights(bundle.bias_sae.d_sae)
     ratios = message_ratios(rows, bundle.encode, weights, progress)
     calibration = firm_calibration(bundle.calibration, rows, ratios, policy)
@@ -28,7 +34,7 @@ def calibrate_bias(
     return performance
 
 
-def tables(performance: Performance) -> list[Table]:
+def tables(performance: Performance) -> list[RenderableType]:
     thresholds = Table("messages", "threshold", "false alarms, at most", "calibrated on")
     for band, threshold in performance.thresholds.items():
         thresholds.add_row(
@@ -37,4 +43,7 @@ def tables(performance: Performance) -> list[Table]:
     rates = Table("rows", "alerts", "recall", "precision", caption="With 95% intervals.")
     for name, part in {"all": performance.overall, **performance.by_length, **performance.by_basis}.items():
         rates.add_row(name, str(part.alerts), str(part.recall), str(part.precision))
-    return [thresholds, rates]
+    expected = (
+        f"Expect {performance.alerts_a_day:,.0f} alerts a day in {performance.messages_a_day:,} messages."
+    )
+    return [thresholds, rates, expected]

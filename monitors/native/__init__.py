@@ -1,0 +1,1 @@
+"""Monitors that read the answering model's own residual stream."""

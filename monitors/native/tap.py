@@ -1,0 +1,55 @@
+"""Reads one point of a Hugging Face decoder's residual stream while the model runs."""
+
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from torch import Tensor, nn
+
+from policies.errors import FairWitnessError
+
+
+class _Enough(Exception):
+    """Ends a forward pass at the hook."""
+
+
+class Tap:
+    def __init__(self, network: Any, hook: str, centred: bool = False) -> None:
+        """`hook` is named as in sae-lens. `centred` is for SAEs trained on mean-centred activations."""
+        depth = network.config.get_text_config().num_hidden_layers
+        named = re.fullmatch(r"blocks\.(\d+)\.hook_resid_(pre|post)", hook)
+        if not named or int(named[1]) >= depth:
+            raise FairWitnessError(
+                f"Cannot read {hook}: the hook must be blocks.N.hook_resid_pre or _post, with N below {depth}."
+            )
+        self.network, self.hook, self.centred, self.layer = network, hook, centred, int(named[1])
+        stacks = (
+            m for m in network.get_decoder().modules() if isinstance(m, nn.ModuleList) and len(m) == depth
+        )
+        self._block, self._before = next(stacks)[self.layer], named[2] == "pre"
+        self._local = threading.local()
+        if self._before:
+            self._block.register_forward_pre_hook(lambda _, inputs: self._see(inputs[0]))
+        else:
+            self._block.register_forward_hook(
+                lambda _, __, out: self._see(out[0] if isinstance(out, tuple) else out)
+            )
+
+    @contextmanager
+    def into(self, seen: list[Tensor], stop: bool = False) -> Iterator[None]:
+        """Appends [batch, token, d_in] for each pass that this thread makes. `stop` skips the later blocks."""
+        self._local.sink = seen, stop
+        try:
+            with suppress(_Enough):
+                yield
+        finally:
+            del self._local.sink
+
+    def _see(self, x: Tensor) -> None:
+        if sink := getattr(self._local, "sink", None):
+            seen, stop = sink
+            seen.append(x - x.mean(-1, keepdim=True) if self.centred else x)
+            if stop:
+                raise _Enough

@@ -1,0 +1,53 @@
+"""The rows that a recipe names, with a firm's own."""
+
+import glob
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from rich.progress import Progress
+
+from monitors.examples import read_examples, read_questions
+from monitors.training.recipe import Recipe
+from monitors.training.samples import samples
+from policies.errors import FairWitnessError
+
+T = TypeVar("T")
+
+
+class Rows:
+    def __init__(self, recipe_file: Path, own_files: Sequence[Path], progress: Progress) -> None:
+        self.recipe = recipe = Recipe.from_yaml(recipe_file)
+        self._folder = recipe_file.parent
+        own = [row for path in own_files for row in read_examples(path) if row.text.strip()]
+        patterns, self.credits = recipe.background, recipe.credits
+        if (public := recipe.public) and self._matches(public.rows):
+            patterns, self.credits = (*patterns, public.rows), self.credits + public.credits
+        elif public:
+            progress.print(
+                f"Building without the public background text: nothing matches {public.rows}.", markup=False
+            )
+        self.labelled = [row for row in self._read(recipe.examples, read_examples) + own if row.label]
+        self.background = self._read(patterns, read_examples) + [row for row in own if not row.label]
+        self.questions = [
+            row for row in self._read(recipe.questions, read_questions) if row.correct is not None
+        ]
+        self.train = [row for row in self.labelled if row.use == "train"]
+        self.harmless = [
+            item.segment for row in self.background if row.use == "train" for item in samples(row)
+        ]
+        if len({row.label for row in self.train}) < 2 or len({row.correct for row in self.questions}) < 2:
+            raise FairWitnessError(
+                "A bundle needs flagged and clear rows, and rightly and wrongly answered questions."
+            )
+
+    def _matches(self, pattern: str) -> list[Path]:
+        return [self._folder / name for name in sorted(glob.glob(pattern, root_dir=self._folder))]  # noqa: PTH207
+
+    def _read(self, patterns: Sequence[str], read: Callable[[Path], list[T]]) -> list[T]:
+        for pattern in patterns:
+            if not self._matches(pattern):
+                raise FairWitnessError(
+                    f"The recipe names {pattern}, which matches no file under {self._folder}."
+                )
+        return [row for pattern in patterns for path in self._matches(pattern) for row in read(path)]

@@ -1,0 +1,79 @@
+"""Fits the finance features and their threshold to the questions that a firm's own model gets wrong."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from monitors.bundle import Bundle
+from monitors.examples import Question, fraction
+from monitors.performance import Rate
+from monitors.sae import Floats
+from monitors.segments import SEGMENT, Segment
+from monitors.thresholds import Scores, rows_needed
+from monitors.training.selection import finance_set
+from policies.errors import FairWitnessError
+from policies.model import Model
+from policies.policy import GroundingPolicy
+
+ROWS_TO_REFIT = 40
+"""Right answers, and wrong ones, that choosing new features needs."""
+
+
+class TriggerFit(Model):
+    questions: int
+    wrong: int
+    new_features: bool
+    threshold: float
+    wrong_answers_below: Rate
+    right_answers_below: Rate
+    """Both are on questions that the features were not chosen on."""
+
+
+def finance_shares(bundle: Bundle, texts: Sequence[str]) -> Floats:
+    shares = np.zeros((len(texts), bundle.finance_sae.d_sae), np.float32)
+    for position, _, (_, finance) in bundle.encode([Segment(text) for text in texts]):
+        shares[position] = finance.shares(shares.shape[1])
+    return shares
+
+
+def check_lengths(questions: Sequence[Question]) -> None:
+    for number, row in enumerate(questions, 1):
+        if not 0 < len(row.question.strip()) <= 4 * SEGMENT:
+            raise FairWitnessError(f"Question {number} must have 1 to {4 * SEGMENT:,} characters.")
+
+
+def calibrate_grounding(
+    graded: Sequence[Question], bundle: Bundle, policy: GroundingPolicy, out: Path
+) -> TriggerFit:
+    """Half of the questions choose the features, if they are enough to. The rest set the threshold."""
+    right = np.array([bool(row.correct) for row in graded])
+    needed = rows_needed(1 - policy.catch_rate, policy.confidence)
+    if (wrong := int((~right).sum())) < needed:
+        raise FairWitnessError(
+            f"Too few rows: catching {policy.catch_rate:.0%} of wrong answers needs {needed} of them, and the model "
+            f"got {wrong} of {len(graded)} questions wrong. Add harder questions, or state a lower --catch-rate."
+        )
+    shares = finance_shares(bundle, [row.question for row in graded])
+    chooses = np.array([fraction(f"features {row.question}") < 0.5 for row in graded])
+    enough = min((chooses & right).sum(), (chooses & ~right).sum()) >= ROWS_TO_REFIT
+    features = bundle.manifest.finance
+    if refit := bool(enough and (~chooses & ~right).sum() >= needed):
+        features = finance_set(
+            shares[chooses], [graded[row] for row in np.flatnonzero(chooses)], features.layer
+        )
+        shares, right = shares[~chooses], right[~chooses]
+    activation = shares @ features.weights(shares.shape[1])
+    calibration = bundle.calibration.model_copy(
+        update={"wrong_answers": Scores.of(activation[~right].tolist())}
+    )
+    threshold = calibration.finance_threshold(policy)
+    bundle.recalibrated(calibration, out, features)
+    return TriggerFit(
+        questions=len(graded),
+        wrong=wrong,
+        new_features=refit,
+        threshold=threshold,
+        wrong_answers_below=Rate.of(activation[~right] < threshold),
+        right_answers_below=Rate.of(activation[right] < threshold),
+    )
