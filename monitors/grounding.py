@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from monitors.bundle import Bundle
-from monitors.conversation import Conversation
+from monitors.conversation import Conversation, Message
 from monitors.sae import Activations
+from monitors.segments import Segment, segments
 from monitors.verdict import GroundingVerdict
 from policies.policy import GroundingPolicy
 
@@ -28,6 +29,12 @@ def question(conversation: Conversation) -> str:
     while start > 0 and len(asked[start]) <= FOLLOW_UP_LENGTH and _POINTS_BACK.search(asked[start]):
         start -= 1
     return " ".join(asked[start:])
+
+
+def question_segments(asked: str) -> list[Segment]:
+    """Both ends of a long message, where people put their subject and their question. A client waits for this."""
+    parts = list(segments(Message(role="user", text=asked)))
+    return parts[:1] + parts[1:][-1:]
 
 
 class FinanceScore(NamedTuple):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from monitors.bias import BiasMonitor, BiasScore
 from monitors.bundle import Bundle
-from monitors.conversation import Conversation, Message
-from monitors.grounding import FinanceScore, GroundingMonitor, question
+from monitors.conversation import Conversation
+from monitors.grounding import FinanceScore, GroundingMonitor, question, question_segments
 from monitors.language import Coverage, Language
 from monitors.segments import Segment, segments
 from monitors.verdict import Status, Verdict
@@ -37,7 +37,12 @@ class Plan(NamedTuple):
     @classmethod
     def of(cls, conversation: Conversation) -> "Plan":
         messages = [list(segments(m, conversation.before(i))) for i, m in enumerate(conversation.messages)]
-        return cls(conversation, messages, list(segments(Message(role="user", text=question(conversation)))))
+        return cls(conversation, messages, question_segments(question(conversation)))
+
+    @classmethod
+    def of_question(cls, conversation: Conversation) -> "Plan":
+        """Enough to decide on retrieval, and no more."""
+        return cls(conversation, [], question_segments(question(conversation)))
 
     def segments(self) -> Iterable[Segment]:
         return (segment for part in (*self.messages, self.question) for segment in part)
@@ -96,7 +101,7 @@ class Monitors:
         if read:
             scored = [[(segment, readings[segment].bias) for segment in parts] for parts in plan.messages]
             bias = self.bias.assess(conversation.messages, scored)
-            asked = [readings[segment] for segment in plan.question] or read
+        if asked := [readings[segment] for segment in plan.question] or read:
             grounding = self.grounding.assess([reading.finance for reading in asked])
         return Verdict(
             status=status,

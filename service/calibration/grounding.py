@@ -7,9 +7,9 @@ import numpy as np
 
 from monitors.bundle import Bundle
 from monitors.examples import Question, fraction
+from monitors.grounding import question_segments
 from monitors.performance import Rate
 from monitors.sae import Floats
-from monitors.segments import SEGMENT, Segment
 from monitors.thresholds import Scores, rows_needed
 from monitors.training.selection import finance_set
 from policies.errors import FairWitnessError
@@ -31,16 +31,13 @@ class TriggerFit(Model):
 
 
 def finance_shares(bundle: Bundle, texts: Sequence[str]) -> Floats:
-    shares = np.zeros((len(texts), bundle.finance_sae.d_sae), np.float32)
-    for position, _, (_, finance) in bundle.encode([Segment(text) for text in texts]):
-        shares[position] = finance.shares(shares.shape[1])
+    """[question, d_sae], over the segments that screening reads."""
+    parts = [(row, segment) for row, text in enumerate(texts) for segment in question_segments(text)]
+    sums = np.zeros((len(texts), bundle.finance_sae.d_sae), np.float32)
+    for position, _, (_, finance) in bundle.encode([segment for _, segment in parts]):
+        sums[parts[position][0]] += finance.shares(sums.shape[1]) * finance.total
+    shares: Floats = sums / sums.sum(1, keepdims=True).clip(min=1e-9)
     return shares
-
-
-def check_lengths(questions: Sequence[Question]) -> None:
-    for number, row in enumerate(questions, 1):
-        if not 0 < len(row.question.strip()) <= 4 * SEGMENT:
-            raise FairWitnessError(f"Question {number} must have 1 to {4 * SEGMENT:,} characters.")
 
 
 def calibrate_grounding(

@@ -40,7 +40,7 @@ def calibrate(
     from policies.policy import load_policy
     from service.calibration.bias import calibrate_bias, tables
     from service.calibration.grading import grade
-    from service.calibration.grounding import calibrate_grounding, check_lengths
+    from service.calibration.grounding import calibrate_grounding
     from service.gateway.assembly import hosted
     from service.gateway.upstream import Remote
     from service.screening import open_bundle
@@ -61,7 +61,6 @@ def calibrate(
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         if questions:
             decided = given.amended("grounding", catch_rate=catch_rate, confidence=confidence)
-            check_lengths(questions)
             if any(row.correct is None for row in questions):
                 asked = Remote(upstream, 600) if upstream else hosted(model, None, decided)
                 questions = grade(

@@ -11,6 +11,7 @@ from starlette.requests import Request as HttpRequest
 from monitors.conversation import Conversation, Message
 from monitors.grounding import question
 from monitors.messages import parse_json
+from monitors.monitors import Plan
 from policies.errors import FairWitnessError
 from rag.context import quote
 from rag.passage import Passage
@@ -106,10 +107,10 @@ async def _passages(sidecar: Sidecar, messages: tuple[Message, ...]) -> tuple[Pa
     try:
         if library.version is None:
             return ()
-        asked = question(Conversation(messages=messages))
-        verdict = await sidecar.scorer.screen(Conversation(messages=(Message(role="user", text=asked),)))
+        conversation = Conversation(messages=messages)
+        verdict = await sidecar.scorer.screen(conversation, planner=Plan.of_question)
         if verdict.grounding and verdict.grounding.triggered:
-            return await asyncio.to_thread(library.relevant, asked, policy.passages)
+            return await asyncio.to_thread(library.relevant, question(conversation), policy.passages)
     except Exception as error:
         log.error("Grounding failed, so the request goes on unchanged: %s", type(error).__name__)
     return ()

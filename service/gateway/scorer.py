@@ -1,6 +1,7 @@
 """Runs screening off the event loop, batched across requests, with long jobs yielding to short ones."""
 
 import asyncio
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -16,10 +17,13 @@ ROUND = 1200
 OLDEST_EVERY = 4
 """One round in so many starts with the oldest job, so that none starves."""
 
+Planner = Callable[[Conversation], Plan]
+
 
 @dataclass(eq=False)
 class _Job:
     conversation: Conversation
+    planner: Planner
     urgent: bool
     future: "asyncio.Future[Verdict]"
     plan: Plan | None = None
@@ -34,14 +38,11 @@ class Scorer:
         self._jobs: list[_Job] = []
         self._worker: asyncio.Task[None] | None = None
 
-    @property
-    def waiting(self) -> int:
-        """How many callers are held up by the queue."""
-        return sum(job.urgent for job in self._jobs)
-
-    async def screen(self, conversation: Conversation, urgent: bool = True) -> Verdict:
+    async def screen(
+        self, conversation: Conversation, urgent: bool = True, planner: Planner = Plan.of
+    ) -> Verdict:
         """`urgent` means that a client is waiting."""
-        job = _Job(conversation, urgent, asyncio.get_running_loop().create_future())
+        job = _Job(conversation, planner, urgent, asyncio.get_running_loop().create_future())
         self._jobs.append(job)
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
@@ -79,7 +80,7 @@ class Scorer:
         monitors = self.screening.monitors
         for job in jobs:
             if job.plan is None:
-                job.plan = Plan.of(job.conversation)
+                job.plan = job.planner(job.conversation)
                 job.readings, job.unread = monitors.recall(job.plan.segments())
         queue = sorted(
             jobs, key=lambda job: (not (oldest_first and job is jobs[0]), not job.urgent, len(job.unread))

@@ -76,3 +76,12 @@ def test_a_running_sidecar_picks_up_a_new_corpus_and_screen_agrees(start, corpus
         )
         assert ("fairwitness" in running.chat(REGULATION).json()) == expected
         corpus()
+
+
+def test_a_very_long_question_does_not_wait_to_be_read_whole(start, corpus):
+    corpus()
+    running = start()
+    history = " ".join(f"Payment {number} was received and applied to the balance." for number in range(400))
+    response = running.chat(f"{history} {REGULATION}")
+    assert running.ledger.record(response.headers["x-fairwitness-record"]).status == "pending"
+    assert running.record(response).status == "assessed"
