@@ -8,19 +8,15 @@ from pathlib import Path
 from stat import S_ISREG
 
 from policies.errors import FairWitnessError
-from policies.model import Model
 from rag.formats import PARSERS
-from rag.passage import Passage
+from rag.formats.blocks import Omission
+from rag.passage import MAX_PASSAGES, Document, Passage, source_of
 from rag.splitting import split
 
-MAX_FILE_BYTES = 20_000_000
+MAX_FILE_BYTES = 50_000_000
+HIDDEN = (".", "~$")
+"""The second is the lock file of an open Word document."""
 FORMATS = ", ".join(PARSERS)
-
-
-class Document(Model):
-    source: str
-    """What identifies the document in its corpus: the URI of its file."""
-    passages: tuple[Passage, ...]
 
 
 @dataclass
@@ -28,7 +24,7 @@ class Reading:
     documents: dict[str, Document] = field(default_factory=dict)
     """By source. A file without text is here too, since it replaces its earlier version."""
     skipped: dict[Path, str] = field(default_factory=dict)
-    """Files that gave no passage, with the reason."""
+    """Files that were left out, whole or in part, with the reason."""
 
 
 def read_documents(paths: Iterable[Path], as_of: date | None) -> Reading:
@@ -43,19 +39,21 @@ def read_documents(paths: Iterable[Path], as_of: date | None) -> Reading:
                 reading.skipped[path] = f"not one of {FORMATS}"
                 continue
             try:
-                document = _read(path, name, as_of)
+                document, omission = _read(path, name, as_of)
             except OSError as error:
                 problems.append(f"Cannot read {path}: {error.strerror}.")
             except FairWitnessError as error:
                 problems.append(str(error))
             else:
                 reading.documents.setdefault(document.source, document)
-                if document.passages:
-                    has_text = True
-                else:
-                    reading.skipped[path] = "no text"
+                has_text = has_text or bool(document.passages)
+                if omission or not document.passages:
+                    reading.skipped[path] = omission or "no text"
         if not has_text and len(problems) == known_problems:
-            problems.append(f"{root} holds no text to index. The formats are {FORMATS}.")
+            reasons = [
+                f"{path}: {reason}." for path, reason in reading.skipped.items() if path.is_relative_to(root)
+            ]
+            problems += [f"{root} holds no text to index. The formats are {FORMATS}.", *reasons[:10]]
     problems += [f"Cannot list {error.filename}: {error.strerror}." for error in unreadable]
     if problems:
         raise FairWitnessError("\n".join([*problems, "The corpus is unchanged."]))
@@ -68,12 +66,12 @@ def _files(root: Path, unreadable: list[OSError]) -> Iterator[tuple[Path, str]]:
         yield root, root.name
         return
     for folder, folders, files in os.walk(root, onerror=unreadable.append):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(folder, name) for name in sorted(files) if not name.startswith(".")):
+        folders[:] = sorted(name for name in folders if not name.startswith(HIDDEN))
+        for path in (Path(folder, name) for name in sorted(files) if not name.startswith(HIDDEN)):
             yield path, (root.resolve().name / path.relative_to(root)).as_posix()
 
 
-def _read(path: Path, name: str, as_of: date | None) -> Document:
+def _read(path: Path, name: str, as_of: date | None) -> tuple[Document, str | None]:
     status = path.stat()
     parse = PARSERS.get(path.suffix.lower())
     if parse is None or not S_ISREG(status.st_mode):
@@ -81,5 +79,13 @@ def _read(path: Path, name: str, as_of: date | None) -> Document:
     if status.st_size > MAX_FILE_BYTES:
         raise FairWitnessError(f"{path} is over {MAX_FILE_BYTES // 1_000_000} MB. Split it into parts.")
     name = name.encode(errors="replace").decode()  # A file name need not be valid Unicode.
-    passages = tuple(passage for section in parse(path) for passage in split(section, name, as_of))
-    return Document(source=path.resolve().as_uri(), passages=passages)
+    passages: list[Passage] = []
+    omission = None
+    for found in parse(path, name):
+        if isinstance(found, Omission):
+            omission = found.reason
+        else:
+            passages += split(found, name, as_of)
+        if len(passages) > MAX_PASSAGES:
+            raise FairWitnessError(f"{path} gives over {MAX_PASSAGES:,} passages, more than a corpus holds.")
+    return Document(source=source_of(path), passages=tuple(passages)), omission

@@ -6,7 +6,7 @@ from pathlib import Path
 from policies.model import Model
 from rag import embedder
 from rag.corpus import embed_contents
-from rag.documents import Document
+from rag.passage import Document
 from rag.snapshot import Contents
 from rag.splitting import Section, split
 

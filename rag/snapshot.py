@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import safetensors.numpy
@@ -14,13 +14,13 @@ from safetensors import SafetensorError
 
 from policies.errors import FairWitnessError
 from policies.model import Model
-from rag.documents import Document
 from rag.embedder import Vectors
-from rag.passage import Passage
+from rag.lexicon import Lexicon
+from rag.passage import Document, Passage
 
 
 class Contents(Model):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     embedder: str
     """The model and revision that made the vectors."""
     documents: tuple[Document, ...]
@@ -35,6 +35,7 @@ class Snapshot:
     contents: Contents
     vectors: Vectors
     """One row per passage, in the order of `contents.passages`."""
+    lexicon: Lexicon
 
     @cached_property
     def digest(self) -> str:
@@ -47,29 +48,25 @@ class Snapshot:
         """Read a snapshot whole, or return None if there is no such file."""
         try:
             tensors = safetensors.numpy.load(path.read_bytes())
-            contents = Contents.model_validate_json(tensors["contents"].tobytes())
-            vectors = tensors["vectors"]
-            if tensors["checksum"].tobytes() != _checksum(tensors["contents"].tobytes(), vectors):
+            if tensors.pop("checksum").tobytes() != _checksum(tensors):
                 raise ValueError("wrong checksum")
+            contents = Contents.model_validate_json(tensors["contents"].tobytes())
+            return cls(contents, tensors["vectors"], Lexicon.from_tensors(tensors))
         except FileNotFoundError:
             return None
         except OSError as error:
             raise FairWitnessError(f"Cannot read the corpus {path}: {error.strerror}.") from None
         except (SafetensorError, KeyError, ValueError):
             raise FairWitnessError(
-                f"The corpus {path} is damaged, or from a newer FairWitness. "
+                f"The corpus {path} is damaged, or from another version of FairWitness. "
                 "Restore it, or delete it and run `fairwitness corpus add` again."
             ) from None
-        return cls(contents, vectors)
 
     def save(self, path: Path) -> None:
         """Replace the file in one step. The caller keeps other writers out."""
-        contents = self.contents.model_dump_json().encode()
-        tensors: dict[str, NDArray[np.generic]] = {
-            "contents": np.frombuffer(contents, np.uint8),
-            "checksum": np.frombuffer(_checksum(contents, self.vectors), np.uint8),
-            "vectors": self.vectors,
-        }
+        contents = np.frombuffer(self.contents.model_dump_json().encode(), np.uint8)
+        tensors = self.lexicon.tensors() | {"contents": contents, "vectors": self.vectors}
+        tensors["checksum"] = np.frombuffer(_checksum(tensors), np.uint8)
         draft = path.with_suffix(".draft")
         try:
             with draft.open("wb") as file:
@@ -81,7 +78,8 @@ class Snapshot:
             draft.unlink(missing_ok=True)
 
 
-def _checksum(contents: bytes, vectors: Vectors) -> bytes:
-    checksum = hashlib.sha256(contents)
-    checksum.update(vectors.ravel().data)
+def _checksum(tensors: dict[str, NDArray[Any]]) -> bytes:
+    checksum = hashlib.sha256()
+    for name in sorted(tensors):
+        checksum.update(tensors[name].ravel().data)
     return checksum.digest()

@@ -3,7 +3,8 @@
 import json
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from textwrap import indent
@@ -25,32 +26,54 @@ UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 @app.command()
 def add(
-    paths: Annotated[list[Path], typer.Argument(help="UTF-8 text or Markdown files, or folders of them.")],
+    paths: Annotated[
+        list[Path], typer.Argument(help="Text, Markdown, HTML, PDF, DOCX or eCFR XML files, or folders.")
+    ],
     as_of: Annotated[
         datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The date that the documents speak as of.")
     ] = None,
     data_dir: DataDir = DEFAULT_DATA_DIR,
 ) -> None:
-    """Index files and folders. Only new text is embedded, and a running sidecar picks it up."""
-    from rich.console import Console
-    from rich.progress import Progress
+    """Index files and folders. Only new text is embedded, and a running sidecar picks it up.
 
+    Adding a folder again drops the files that were deleted from it.
+    """
     from rag.corpus import Corpus
 
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Indexing", total=None)
-        change = Corpus(data_dir / "corpus").add(
-            paths,
-            as_of=as_of.date() if as_of else None,
-            progress=lambda done, total: bar.update(task, completed=done, total=total),
-        )
+    with _progress() as progress:
+        change = Corpus(data_dir / "corpus").add(paths, as_of.date() if as_of else None, progress)
     for path, reason in change.skipped.items():
         _show(f"Skipped {path}: {reason}.", err=True)
     _show(
-        f"Documents: {change.added} added, {change.updated} updated, {change.unchanged} unchanged. "
-        f"Passages in the corpus: {change.passages:,}."
+        f"Documents: {change.added} added, {change.updated} updated, {change.unchanged} unchanged, "
+        f"{change.removed} removed. Passages in the corpus: {change.passages:,}."
     )
+
+
+@app.command("list")
+def list_documents(as_json: AsJson = False, data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
+    """Show each document with its date and its number of passages."""
+    from rag.corpus import Corpus, path_of
+
+    if not (documents := Corpus(data_dir / "corpus").documents()):
+        _show("The corpus is empty. Fill it with `fairwitness corpus add`.", err=True)
+    for document in sorted(documents, key=lambda document: document.source):
+        path, count, day = path_of(document.source), len(document.passages), document.passages[0].as_of
+        if as_json:
+            typer.echo(json.dumps({"path": str(path), "passages": count, "as_of": day and str(day)}))
+        else:
+            _show(f"{day or 'undated'!s:10}  {count:>6,} {'passage ' if count == 1 else 'passages'}  {path}")
+
+
+@app.command()
+def remove(
+    paths: Annotated[list[Path], typer.Argument(help="Files or folders, as `corpus list` shows them.")],
+    data_dir: DataDir = DEFAULT_DATA_DIR,
+) -> None:
+    """Drop documents from the corpus. The files are not touched, and past records keep their passages."""
+    from rag.corpus import Corpus
+
+    _show(f"Documents: {Corpus(data_dir / 'corpus').remove(paths)} removed.")
 
 
 @app.command()
@@ -75,6 +98,24 @@ def search(
             typer.echo(json.dumps({"passages": [passage.model_dump(mode="json") for passage in passages]}))
         else:
             _show_passages(line, passages)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, and a line now and then in a log."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Indexing", total=None)
+
+        def report(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total)
+            if not console.is_terminal and done % 1000 == 0:
+                _show(f"Embedded {done:,} of {total:,} passages.", err=True)
+
+        yield report
 
 
 def _standard_input() -> Iterator[str]:

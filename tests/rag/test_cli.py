@@ -18,6 +18,16 @@ def test_add_then_search_one_question_a_line(tmp_path: Path, handbook: Path) -> 
     assert "$60" in box["text"]
 
 
+def test_list_shows_what_was_added_until_it_is_removed(tmp_path: Path, handbook: Path) -> None:
+    run(tmp_path, "add", str(handbook), "--as-of", "2026-05-01")
+    listed = json.loads(run(tmp_path, "list", "--json").stdout)
+    assert listed == {"path": str(handbook), "passages": 2, "as_of": "2026-05-01"}
+    assert run(tmp_path, "list").stdout.split() == ["2026-05-01", "2", "passages", str(handbook)]
+    assert "1 removed" in run(tmp_path, "remove", listed["path"]).stdout
+    assert run(tmp_path, "list", "--json").stdout == ""
+    assert handbook.exists()
+
+
 def test_search_without_a_corpus_uses_the_notes_and_creates_nothing(tmp_path: Path) -> None:
     result = run(tmp_path / "new", "search", "What is APY?", "--json")
     assert json.loads(result.stdout)["passages"][0]["citation"].startswith("12 CFR 1030.2")

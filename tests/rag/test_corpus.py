@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from policies.errors import FairWitnessError
-from rag.corpus import Corpus
+from rag.corpus import Corpus, path_of
 from rag.library import Library
 from rag.snapshot import Snapshot
 
@@ -33,6 +33,28 @@ def test_an_emptied_file_loses_its_passages(corpus: Corpus, handbook: Path) -> N
     corpus.add([handbook.parent])
     handbook.write_text("")
     assert corpus.add([handbook.parent]).passages == 1
+
+
+def test_adding_a_folder_again_drops_only_its_deleted_files(corpus: Corpus, handbook: Path, tmp_path: Path) -> None:
+    inside, beside = handbook.with_name("opening hours é.txt"), tmp_path / "policies.txt"
+    for path in (inside, beside):
+        path.write_text("Branches open at nine.")
+    corpus.add([handbook.parent, beside])
+    assert corpus.add([handbook.parent]).removed == 0
+    inside.unlink()
+    beside.unlink()
+    assert corpus.add([handbook.parent]).removed == 1
+    assert {path_of(document.source) for document in corpus.documents()} == {handbook, beside}
+
+
+def test_removing_is_all_or_nothing(corpus: Corpus, library: Library, handbook: Path) -> None:
+    corpus.add([handbook])
+    with pytest.raises(FairWitnessError, match=r"typo\.md is not in the corpus"):
+        corpus.remove([handbook, Path("typo.md")])
+    assert library.search("wire", 1)
+    handbook.unlink()
+    assert corpus.remove([handbook.parent]) == 1
+    assert library.search("wire", 1) == ()
 
 
 def test_bad_files_are_all_named_and_nothing_changes(corpus: Corpus, handbook: Path) -> None:

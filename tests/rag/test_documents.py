@@ -4,11 +4,7 @@ import pytest
 
 from policies.errors import FairWitnessError
 from rag.documents import MAX_FILE_BYTES, read_documents
-
-
-def read(path: Path) -> list[tuple[str, str]]:
-    documents = read_documents([path], None).documents.values()
-    return [(passage.citation, passage.text) for document in documents for passage in document.passages]
+from tests.rag.samples import read
 
 
 def test_markdown_is_cited_by_line_and_keeps_its_headings(handbook: Path) -> None:
@@ -68,5 +64,5 @@ def test_a_bad_file_is_named_with_its_cause(
 def test_an_oversized_file_is_refused(handbook: Path) -> None:
     with handbook.open("ab") as file:
         file.truncate(MAX_FILE_BYTES + 1)
-    with pytest.raises(FairWitnessError, match="over 20 MB"):
+    with pytest.raises(FairWitnessError, match="over 50 MB"):
         read(handbook)

@@ -26,7 +26,9 @@ def test_the_stored_vectors_match_the_notes() -> None:
     stored = Snapshot.load(shipped.SNAPSHOT)
     assert stored
     assert stored.contents == shipped.contents(), "Run `python -m rag.shipped`."
-    np.testing.assert_allclose(stored.vectors, embed_contents(stored.contents).vectors, atol=1e-4)
+    fresh = embed_contents(stored.contents)
+    assert (stored.vectors * fresh.vectors).sum(axis=1).min() > 0.98  # Int8 rounding differs between processors.
+    np.testing.assert_equal(stored.lexicon.tensors(), fresh.lexicon.tensors())
 
 
 def test_each_note_is_one_short_passage() -> None:
