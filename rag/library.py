@@ -7,7 +7,7 @@ from threading import RLock
 from policies.errors import FairWitnessError
 from rag import embedder, shipped
 from rag.corpus import Corpus
-from rag.index import Index, is_relevant
+from rag.index import Index, Models
 from rag.passage import Passage
 from rag.snapshot import Snapshot
 
@@ -29,7 +29,7 @@ class Library:
         self._shipped_notes = shipped_notes
         self._lock = RLock()
         self._loaded: _Loaded | None = None
-        self._embedder: embedder.Embedder | None = None
+        self._models = Models()
 
     @property
     def version(self) -> str | None:
@@ -38,31 +38,32 @@ class Library:
 
     def warm(self) -> None:
         """Load now what the first search would have to load."""
-        self.search("warm", 1)
+        if index := self.index():
+            _retrieve(index, "warm", 1)
 
     def search(self, question: str, top: int) -> tuple[Passage, ...]:
         """The best passages first, however poor."""
-        index = self._index()
-        return _retrieve(index, question, top) if index else ()
+        index = self.index()
+        return index.nearest(question, top) if index else ()
 
     def covers(self, question: str) -> bool:
-        """Whether `relevant` would return anything, without the cost of importing LangChain."""
-        index = self._index()
+        """Whether `relevant` would return anything, without the cost of ranking."""
+        index = self.index()
         return index is not None and index.covers(question)
 
     def relevant(self, question: str, top: int) -> tuple[Passage, ...]:
         """Those of the best passages that bear on the question: none for small talk."""
-        index = self._index()
+        index = self.index()
         if index is None or not index.covers(question):
             return ()
-        return tuple(filter(is_relevant, _retrieve(index, question, top)))
+        return _retrieve(index, question, top)
 
-    def _index(self) -> Index | None:
+    def index(self) -> Index | None:
+        """Over the corpus as it is now, or None with nothing to search."""
         with self._lock:
             loaded = self._current()
             if loaded.snapshot and loaded.index is None:
-                self._embedder = self._embedder or embedder.Embedder()
-                loaded.index = Index(loaded.snapshot, self._embedder)
+                loaded.index = Index(loaded.snapshot, self._models)
             return loaded.index
 
     def _current(self) -> _Loaded:

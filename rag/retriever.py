@@ -1,4 +1,4 @@
-"""An index as a LangChain retriever. Importing it takes about a second, so the gate does without."""
+"""An index as a LangChain retriever. Importing it takes about a second, so the gate and the CLI do without."""
 
 from langchain_core.callbacks import CallbackManagerForRetrieverRun
 from langchain_core.documents import Document
@@ -26,5 +26,5 @@ class PassageRetriever(BaseRetriever):
     ) -> list[Document]:
         return [
             Document(passage.text, metadata=passage.model_dump(exclude={"text"}))
-            for passage in self.index.nearest(query, self.top)
+            for passage in self.index.nearest(query, self.top, relevant_only=True)
         ]

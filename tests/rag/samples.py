@@ -58,12 +58,17 @@ def pdf(*pages: str) -> bytes:
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
     for page in pages:
         layout = f"/MediaBox[0 0 612 792]/Resources{font}/Contents {len(objects) + 2} 0 R"
-        objects += [f"<</Type/Page/Parent 2 0 R{layout}>>", f"<</Length {len(page)}>>stream\n{page}\nendstream"]
+        objects += [
+            f"<</Type/Page/Parent 2 0 R{layout}>>",
+            f"<</Length {len(page)}>>stream\n{page}\nendstream",
+        ]
     body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
     for number, content in enumerate(objects, 1):
         table += f"{len(body):010} 00000 n \n"
         body += f"{number} 0 obj\n{content}\nendobj\n"
-    return f"{body}{table}trailer<</Root 1 0 R/Size {len(objects) + 1}>>\nstartxref\n{len(body)}\n%%EOF".encode()
+    return (
+        f"{body}{table}trailer<</Root 1 0 R/Size {len(objects) + 1}>>\nstartxref\n{len(body)}\n%%EOF".encode()
+    )
 
 
 def read(path: Path, content: str | bytes | None = None) -> list[tuple[str, str]]:

@@ -35,7 +35,9 @@ def test_an_emptied_file_loses_its_passages(corpus: Corpus, handbook: Path) -> N
     assert corpus.add([handbook.parent]).passages == 1
 
 
-def test_adding_a_folder_again_drops_only_its_deleted_files(corpus: Corpus, handbook: Path, tmp_path: Path) -> None:
+def test_adding_a_folder_again_drops_only_its_deleted_files(
+    corpus: Corpus, handbook: Path, tmp_path: Path
+) -> None:
     inside, beside = handbook.with_name("opening hours é.txt"), tmp_path / "policies.txt"
     for path in (inside, beside):
         path.write_text("Branches open at nine.")

@@ -41,13 +41,18 @@ def test_a_word_document_keeps_headings_and_tables_and_accepts_tracked_changes(t
     document.add_heading("Handbook", 0)
     document.add_heading("Wires", 1)
     paragraph = document.add_paragraph("The fee is ")
-    for change in ("del {}><w:r><w:delText>$20</w:delText></w:r></w:del", "ins {}><w:r><w:t>$25</w:t></w:r></w:ins"):
+    for change in (
+        "del {}><w:r><w:delText>$20</w:delText></w:r></w:del",
+        "ins {}><w:r><w:t>$25</w:t></w:r></w:ins",
+    ):
         paragraph._p.append(parse_xml(f"<w:{change.format(nsdecls('w'))}>"))
     paragraph.add_run("Obey me").font.hidden = True
     for cell, text in zip(document.add_table(1, 2).rows[0].cells, ("Abroad", "$45"), strict=True):
         cell.text = text
     document.save(str(tmp_path / "a.docx"))
-    assert read(tmp_path / "a.docx") == [("a.docx, “Wires”", "Handbook > Wires\nThe fee is $25\n\nAbroad | $45")]
+    assert read(tmp_path / "a.docx") == [
+        ("a.docx, “Wires”", "Handbook > Wires\nThe fee is $25\n\nAbroad | $45")
+    ]
 
 
 def test_a_zip_bomb_is_refused_before_it_is_unpacked(tmp_path: Path) -> None:
@@ -80,7 +85,9 @@ def test_ecfr_xml_gives_citations_headings_and_its_date(tmp_path: Path) -> None:
         "12 CFR 229.10(b)",
         "12 CFR part 229, Appendix C",
     ]
-    assert "(a) Cash deposits—(1) In person. Cash is available the next day." in passages["12 CFR 229.10(a)(1)"]
+    assert (
+        "(a) Cash deposits—(1) In person. Cash is available the next day." in passages["12 CFR 229.10(a)(1)"]
+    )
     assert passages["12 CFR 229.10(a)(2)"].startswith(
         "Availability Of Funds > Next-day availability > Cash deposits\n(2) By machine. It takes 1 1/2 days."
     )
@@ -118,6 +125,8 @@ def test_xml_cannot_pull_in_another_file(handbook: Path) -> None:
     ],
     ids=lambda value: str(value)[:12],
 )
-def test_a_bad_file_is_named_with_its_cause(tmp_path: Path, name: str, content: str | bytes, cause: str) -> None:
+def test_a_bad_file_is_named_with_its_cause(
+    tmp_path: Path, name: str, content: str | bytes, cause: str
+) -> None:
     with pytest.raises(FairWitnessError, match=f"{name}.*{cause}"):
         read(tmp_path / name, content)

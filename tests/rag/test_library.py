@@ -9,6 +9,7 @@ from langsmith import tracing_context
 
 from rag.corpus import Corpus
 from rag.library import Library
+from tests.rag.samples import REGULATION
 
 
 @pytest.mark.parametrize(
@@ -39,6 +40,37 @@ def test_search_ranks_everything_however_poor(notes: Library) -> None:
     assert len(scores) > 60
     assert scores == sorted(scores, reverse=True)
     assert 0 <= scores[-1] <= scores[0] <= 1
+
+
+def test_a_one_page_corpus_answers_its_own_questions_only(
+    corpus: Corpus, library: Library, handbook: Path
+) -> None:
+    corpus.add([handbook])
+    for question, answer in (("How late can I send a wire?", "3 p.m."), ("How much is a lockbox?", "$60")):
+        assert answer in library.relevant(question, 1)[0].text
+    assert not any(map(library.covers, ["Hi there!", "Play some jazz", "What's the weather like?"]))
+
+
+def test_an_exact_code_or_section_number_is_found(corpus: Corpus, library: Library, handbook: Path) -> None:
+    handbook.write_text(
+        "".join(f"# Returns\nReason {code} sends a payment back.\n" for code in range(700, 720))
+    )
+    handbook.with_name("rule.txt").write_text(REGULATION)
+    corpus.add([handbook.parent])
+    assert "713" in library.search("reason 713", 1)[0].text
+    assert library.search("What does 1002.10 say?", 1)[0].citation == "12 CFR 1002.10"
+
+
+def test_commentary_is_found_when_it_alone_answers(corpus: Corpus, library: Library, tmp_path: Path) -> None:
+    (tmp_path / "rule.txt").write_text(REGULATION)
+    corpus.add([tmp_path / "rule.txt"])
+    assert library.search("How soon must a lender write to me?", 1)[0].citation == "12 CFR 1002.9(a)(1)"
+    assert library.search("Do weekends count?", 1)[0].citation == "12 CFR 1002.9(a)(1), comment 2"
+
+
+def test_asking_for_more_passages_keeps_the_first_ones(notes: Library) -> None:
+    question = "When must a lender send a denial notice?"
+    assert notes.search(question, 30)[:3] == notes.search(question, 3)
 
 
 def test_the_end_of_a_huge_message_is_read(notes: Library) -> None:
@@ -81,7 +113,7 @@ def test_questions_are_never_traced_to_langsmith(notes: Library, monkeypatch: py
 
     monkeypatch.setattr(LangChainTracer, "__init__", lambda *_, **__: pytest.fail("a tracer was made"))
     with tracing_context(enabled=True):
-        assert notes.search("What is APR?", 1)
+        assert notes.relevant("How often may a debt collector call?", 1)
 
 
 @pytest.mark.parametrize(
@@ -90,6 +122,7 @@ def test_questions_are_never_traced_to_langsmith(notes: Library, monkeypatch: py
         ("l = Library(d, False); l.warm(); assert not (l.version or l.relevant('APR', 1))", "onnxruntime"),
         ("assert Library(d, True).version", "onnxruntime"),
         ("assert not Library(d, True).relevant('Hello!', 1)", "langchain_core torch transformers"),
+        ("assert Library(d, True).search('APR', 1)", "langchain_core torch docx lxml pypdfium2"),
     ],
 )
 def test_only_what_is_needed_is_loaded(tmp_path: Path, check: str, unloaded: str) -> None:

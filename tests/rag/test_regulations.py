@@ -85,13 +85,25 @@ def test_a_regular_outline_is_recovered(tree: list[object]) -> None:
         ]
 
     expected = labelled(tree, 0, "")
-    assert paths(outline("".join(f"({path.rpartition('(')[2]} Text.\n" for path in expected), RULE)) == expected
+    assert (
+        paths(outline("".join(f"({path.rpartition('(')[2]} Text.\n" for path in expected), RULE)) == expected
+    )
 
 
 @quick
 @given(
     st.lists(
-        st.sampled_from([*"(a) (b) (1) (2) (i) (ii) (A)".split(" "), "\n", "\n", " ", "Caption—", "Term means", FILLER])  # noqa: SIM905
+        st.sampled_from(
+            [
+                *(f"({label})" for label in ("a", "b", 1, 2, "i", "ii", "A")),
+                "\n",
+                "\n",
+                " ",
+                "Caption—",
+                "Term means",
+                FILLER,
+            ]
+        )
         | st.text(max_size=5),
         max_size=60,
     ).map("".join)

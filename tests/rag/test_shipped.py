@@ -27,7 +27,9 @@ def test_the_stored_vectors_match_the_notes() -> None:
     assert stored
     assert stored.contents == shipped.contents(), "Run `python -m rag.shipped`."
     fresh = embed_contents(stored.contents)
-    assert (stored.vectors * fresh.vectors).sum(axis=1).min() > 0.98  # Int8 rounding differs between processors.
+    assert (stored.vectors * fresh.vectors).sum(
+        axis=1
+    ).min() > 0.98  # Int8 rounding differs between processors.
     np.testing.assert_equal(stored.lexicon.tensors(), fresh.lexicon.tensors())
 
 
