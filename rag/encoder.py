@@ -11,6 +11,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from policies.pinned import PinnedModel
+from rag import graph
 
 MAX_TOKENS = 256
 MAX_THREADS = 16
@@ -39,8 +40,6 @@ class Encoder:
         import onnxruntime
         from tokenizers import Tokenizer
 
-        from rag import graph
-
         self._tokenizer = Tokenizer.from_file(str(model.file("tokenizer.json")))
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._tokenizer.no_padding()
@@ -58,8 +57,8 @@ class Encoder:
     def states(self, *texts: str) -> NDArray[np.float32]:
         """The last layer's (token, dimension) states for a text, or for a pair."""
         # The tokenizer refuses lone surrogates, which JSON requests can hold.
-        readable = (CROSS_REFERENCE.sub("", text).encode(errors="ignore").decode() for text in texts)
-        tokens = self._tokenizer.encode(*readable)
+        first, *second = (CROSS_REFERENCE.sub("", text).encode(errors="ignore").decode() for text in texts)
+        tokens = self._tokenizer.encode(first, second[0] if second else None)
         embeddings = (
             self.weights["embeddings.word_embeddings.weight"][tokens.ids]
             + self.weights["embeddings.token_type_embeddings.weight"][tokens.type_ids]

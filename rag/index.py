@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rag.embedder import DIMENSIONS, Embedder, Vectors
+from rag.glossary import glossed
 from rag.passage import Passage
 from rag.ranking import Candidates, Ranking
 from rag.reranker import Reranker
@@ -25,7 +26,7 @@ def relevance_cut(passages: int) -> float:
 
     The more passages there are, the closer the nearest is to any message by chance.
     """
-    return float(np.interp(np.log10(passages), (1, 2, 3, 4, 5), (0.30, 0.36, 0.39, 0.465, 0.51)))
+    return float(np.interp(np.log10(passages), (1, 2, 3, 4, 5), (0.30, 0.38, 0.40, 0.465, 0.51)))
 
 
 class Models:
@@ -80,7 +81,7 @@ class Index:
         )
 
     def candidates(self, question: str, count: int = CANDIDATES) -> Candidates:
-        vector, bm25 = self.embed(question), self.bm25(question)
+        vector, bm25 = self.embed(question), self.bm25(glossed(question))
         rows = np.union1d(self.dense(vector, count), best(bm25, count))
         cosines = self._snapshot.vectors[rows] @ vector
         kept = best(hybrid(cosines, bm25[rows]), count)

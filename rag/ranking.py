@@ -42,7 +42,9 @@ class Ranking:
         safetensors.numpy.save_file(asdict(self), WEIGHTS)
 
     def fused(self, candidates: Candidates) -> Scores:
-        return candidates.signals @ self.fusion + candidates.vectors @ (candidates.vector @ self.query_map)
+        mapped = candidates.vectors @ (candidates.vector @ self.query_map)
+        fused: Scores = candidates.signals @ self.fusion + mapped
+        return fused
 
     def chances(self, fused: Scores, logits: Scores) -> Scores:
         """For passages best first, of which only the first were reranked. The rest stay behind those."""

@@ -65,7 +65,8 @@ class Snapshot:
     def save(self, path: Path) -> None:
         """Replace the file in one step. The caller keeps other writers out."""
         contents = np.frombuffer(self.contents.model_dump_json().encode(), np.uint8)
-        tensors = self.lexicon.tensors() | {"contents": contents, "vectors": self.vectors}
+        tensors = self.lexicon.tensors()
+        tensors.update(contents=contents, vectors=self.vectors)
         tensors["checksum"] = np.frombuffer(_checksum(tensors), np.uint8)
         draft = path.with_suffix(".draft")
         try:
