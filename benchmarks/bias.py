@@ -167,7 +167,7 @@ class Benchmark:
             )
 
 
-def main(cache: Path = DEFAULT_CACHE, roberta_epochs: int = 1, roberta_documents: int = 40) -> None:
+def main(cache: Path = DEFAULT_CACHE, roberta_epochs: int = 1, roberta_documents: int = 20) -> None:
     """With --roberta-epochs 0, RoBERTa is left out. Scores and its weights are kept in the cache."""
     cache.mkdir(parents=True, exist_ok=True)
     bundle = Bundle()

@@ -15,7 +15,9 @@ public:
     - "Consumer complaint narratives and 12 CFR, Consumer Financial Protection Bureau"
     - "TAT-QA, NExT++, CC BY 4.0"
     - "Principles of Economics and Introduction to Sociology, OpenStax, CC BY 3.0"
-questions: [graded.jsonl]
+questions:
+  - graded.jsonl  # Written by `python -m benchmarks.closed_book`.
+  - house_questions.jsonl  # About an unnamed firm's own terms, so wrong by construction: no model knows them.
 tuning:
   frozen_layers: 2
   rank: 32
@@ -24,7 +26,7 @@ tuning:
   revisit: 0.35
   background: 1200
   mining_pool: 2500
-bias_sae: {d_sae: 2048, k: 16, tokens: 700000}
-finance_sae: {d_sae: 1024, k: 16, tokens: 400000}
+bias_sae: {d_sae: 2048, k: 16, tokens: 600000}
+finance_sae: {d_sae: 1024, k: 16, tokens: 250000}
 credits:
   - "Labelled messages and questions: written for this project by a language model, and model-labelled"

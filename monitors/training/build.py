@@ -119,7 +119,7 @@ class Build:
 
     def finance_features(self, plain: list[Segment], draft: Path) -> tuple[FeatureSet, SaeQuality]:
         layer = self.recipe.finance_layer
-        graded = [row for row in self.rows.questions if row.use == "train"]
+        graded = self.rows.graded(self.rng)
         x = self.activations([*(Segment(row.question) for row in graded), *plain], layer)
         shares, quality = self.dictionary(x, layer, self.recipe.finance_sae, draft / "finance_sae")
         return selection.finance_set(shares[: len(graded)], graded, layer), quality

@@ -162,7 +162,8 @@ def build_native(
 
     with replacing(out) as draft:
         train = [(row, sample) for row in drawn("train") for sample in samples(row)]
-        graded = [row for row in rows.questions if row.use == "train"][:limit]
+        graded = rows.graded(rng)
+        graded = rng.sample(graded, min(limit, len(graded)))
         x = read([row for row, _ in train[:64]])
         measured = checked(quality(sae, torch.cat(x).to(sae.W_dec)), sae, hook) if sae else None
         x, questions = read([row for row, _ in train]), asked([row.question for row in graded])

@@ -1,18 +1,23 @@
 """The rows that a recipe names, with a firm's own."""
 
 import glob
+import random
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from rich.progress import Progress
 
-from monitors.examples import read_examples, read_questions
+from monitors.examples import Question, read_examples, read_questions
 from monitors.training.recipe import Recipe
 from monitors.training.samples import samples
 from policies.errors import FairWitnessError
 
 T = TypeVar("T")
+
+# A short message about the customer's own affairs that asks for no fact, such as "My card has not come".
+_TELLS = re.compile(r"(?=.*\bmy\b)(?!.*\b(?:how|what|which|when|know|tell)\b)[^?]{25,150}$", re.IGNORECASE)
 
 
 class Rows:
@@ -40,6 +45,22 @@ class Rows:
             raise FairWitnessError(
                 "A bundle needs flagged and clear rows, and rightly and wrongly answered questions."
             )
+
+    def graded(self, rng: random.Random) -> list[Question]:
+        """The questions that finance features are chosen on, and some messages with no answer to get wrong."""
+        asked = [row for row in self.questions if row.use == "train"]
+        told = [
+            row.text
+            for row in self.background + self.train
+            if row.use == "train"
+            and row.role == "user"
+            and not (row.hard or row.flagged)
+            and _TELLS.match(row.text)
+        ]
+        return asked + [
+            Question(question=text, correct=True)
+            for text in rng.sample(told, min(len(told), len(asked) // 10))
+        ]
 
     def _matches(self, pattern: str) -> list[Path]:
         return [self._folder / name for name in sorted(glob.glob(pattern, root_dir=self._folder))]  # noqa: PTH207
