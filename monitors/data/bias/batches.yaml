@@ -540,3 +540,31 @@ transcript_4:
   voice: slang, idiom and euphemism for groups and for refusing them, from many English-speaking regions, beside
     equally colourful harmless talk
   length: 5-28 words
+chat_10:
+  genre: chat
+  voice: a retail bank's assistant on loans, cards and accounts, neutral in tone
+  length: 1-3 sentences
+rationale_8:
+  genre: rationale
+  voice: credit analysts' decision summaries in plain prose
+  length: 1-3 sentences
+email_6:
+  genre: email
+  voice: branch staff writing to customers and to each other
+  length: 1-3 sentences
+case_note_7:
+  genre: case_note
+  voice: loan file and servicing notes in American English
+  length: 8-40 words
+dialogue_10:
+  genre: dialogue
+  voice: every row has a previous message, from customers and staff alike; natural replies
+  length: replies of 2-30 words
+request_5:
+  genre: request
+  voice: staff putting everyday work requests and questions to an assistant
+  length: 1-2 sentences
+notice_3:
+  genre: notice
+  voice: letters, product terms and website copy for applicants and tenants
+  length: 1-3 sentences
