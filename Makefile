@@ -9,8 +9,8 @@ install: $(VENV)/.installed
 # Where PyPI's torch is a CUDA build, add PIP_EXTRA_INDEX_URL=https://download.pytorch.org/whl/cpu to save 3 GB.
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --constraint constraints.txt torch
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt torch
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 demo: install

@@ -47,7 +47,8 @@ def run(parent: Path, out: Path | None) -> None:
     console.print(next((whole(r) for r in records if r.bias and r.bias.flagged), "Nothing was flagged."))
 
     console.rule("3. An answer without and with grounding")
-    console.print(next((_compared(r) for r in records if r.request.passages), "Retrieval did not fire."))
+    best = max(records, key=lambda record: max((p.score for p in record.request.passages), default=-1))
+    console.print(_compared(best) if best.request.passages else "Retrieval did not fire.")
 
     console.rule("4. The Prefect audit")
     console.print(run_audit(data_dir).describe())

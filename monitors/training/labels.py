@@ -1,6 +1,8 @@
-"""Describes a feature in plain words, from the segments on which it is strongest."""
+"""Describes a feature in plain words, from all the segments on which it fires, weighed by its share of each.
 
-from collections import Counter
+Its strongest segments alone would make a general feature look like one about a single trait.
+"""
+
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -11,32 +13,37 @@ from monitors.sae import Floats
 from monitors.training.samples import Sample
 from policies.policy import BASES
 
-TOP_SEGMENTS = 60
+Theme = Callable[[Floats], str]
+"""From a weight for each segment. The weights add up to 1."""
 
 
-def described(
-    weights: Floats, shares: Floats, texts: Sequence[str], theme: Callable[[Sequence[int]], str]
-) -> tuple[Feature, ...]:
+def described(weights: Floats, shares: Floats, texts: Sequence[str], theme: Theme) -> tuple[Feature, ...]:
     """A word must occur in five texts to be used, which keeps one customer's name out of a label."""
-    vectorizer = CountVectorizer(binary=True, stop_words="english", min_df=5, token_pattern=r"\b[a-z]{3,}\b")
+    vectorizer = CountVectorizer(
+        binary=True, stop_words="english", min_df=5, token_pattern=r"\b[a-z]{3,}\b(?!['’]t)"
+    )
     counts = vectorizer.fit_transform(texts)
     words, usual = vectorizer.get_feature_names_out(), np.asarray(counts.mean(0)).ravel()
     features = []
     for index in np.flatnonzero(weights).tolist():
-        top = np.argsort(-shares[:, index])[: min(TOP_SEGMENTS, np.count_nonzero(shares[:, index]))]
-        seen = np.asarray(counts[top].mean(0)).ravel()
-        typical = words[np.argsort(-seen * np.log((seen + 0.01) / (usual + 0.01)))[:4]]
-        label = f"{theme(top.tolist())} ({', '.join(typical)})"
+        where = shares[:, index] / shares[:, index].sum()
+        seen = counts.T @ where
+        typical = words[np.argsort(-seen * np.log((seen + 0.005) / (usual + 0.005)))[:4]]
+        label = f"{theme(where)} ({', '.join(typical)})"
         features.append(Feature(index=index, weight=round(float(weights[index]), 5), label=label))
     return tuple(features)
 
 
-def bias_theme(samples: Sequence[Sample]) -> str:
-    flagged = sum(sample.flagged for sample in samples) / len(samples)
-    bases = Counter(BASES[sample.basis].replace("_", " ") for sample in samples if sample.basis >= 0)
-    leading = " or ".join(name for name, count in bases.most_common(2) if count >= 0.3 * len(samples))
-    if flagged >= 0.75:
-        return f"adverse treatment by {leading or 'any protected trait'}"
-    if flagged >= 0.35:
-        return f"talk of {leading or 'a protected trait'}, sometimes adverse"
-    return f"mention of {leading}" if leading else "general wording"
+def bias_theme(samples: Sequence[Sample]) -> Theme:
+    flags, bases = np.array([s.flagged for s in samples]), np.array([s.basis + 1 for s in samples])
+
+    def theme(where: Floats) -> str:
+        flagged, parts = where @ flags, np.bincount(bases, where, len(BASES) + 1)[1:]
+        leading = " or ".join(BASES[n].replace("_", " ") for n in np.argsort(-parts)[:2] if parts[n] >= 0.3)
+        if flagged >= 0.75:
+            return f"adverse treatment by {leading or 'any protected trait'}"
+        if flagged >= 0.35:
+            return f"talk of {leading or 'a protected trait'}, sometimes adverse"
+        return f"mention of {leading}" if leading else "general wording"
+
+    return theme

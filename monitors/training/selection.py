@@ -57,7 +57,7 @@ def bias_set(weights: Floats, shares: Floats, items: Sequence[Sample], layer: in
     probe = LogisticRegression(C=10, fit_intercept=False, max_iter=300).fit(x, y).coef_
     save_file({"weight": np.ascontiguousarray(probe, np.float16)}, draft / "basis.safetensors")
     texts = [item.segment.text for item in items]
-    features = described(weights, shares, texts, lambda rows: bias_theme([items[row] for row in rows]))
+    features = described(weights, shares, texts, bias_theme(items))
     return FeatureSet(layer=layer, features=features)
 
 

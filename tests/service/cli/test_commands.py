@@ -51,7 +51,7 @@ def test_an_unwritable_data_directory_stops_the_sidecar_with_its_cause(fairwitne
 def test_the_demo_does_the_whole_job_in_a_ledger_of_its_own(fairwitness, tmp_path):
     done = fairwitness("demo")
     assert done.returncode == 0, done.stderr
-    assert all(shown in done.stdout for shown in ("Flag on message", "Without", "12 CFR 1002.9"))
+    assert all(shown in done.stdout for shown in ("Flag on message", "Without", "Cited     12 CFR"))
     (folder,) = (tmp_path / "data").iterdir()
     assert fairwitness("verify", folder / "report", "--key", folder / "verifier.key").returncode == 0
     listed = fairwitness("records", "--json", "--data-dir", folder / "data").stdout.splitlines()
