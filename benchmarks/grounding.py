@@ -7,7 +7,7 @@ Regulation questions come from sections, and common questions from batches, that
 
 import json
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -140,7 +140,7 @@ def main(
     cache: Path = DEFAULT_CACHE, each: int = 100, part: Annotated[list[str], typer.Option()] = PARTS
 ) -> None:
     benchmark = Benchmark(retrieval.library(cache))
-    parts = {
+    parts: dict[str, Callable[[], Columns]] = {
         "retrieval": lambda: retrieval.figures(benchmark.library),
         "prediction": benchmark.prediction,
         "firing": benchmark.firing,

@@ -57,7 +57,7 @@ def calibrate_grounding(
     features = bundle.manifest.finance
     if refit := bool(enough and (~chooses & ~right).sum() >= needed):
         features = finance_set(
-            shares[chooses], [graded[row] for row in np.flatnonzero(chooses)], features.layer
+            shares[chooses], [graded[row] for row in np.flatnonzero(chooses).tolist()], features.layer
         )
         shares, right = shares[~chooses], right[~chooses]
     activation = shares @ features.weights(shares.shape[1])

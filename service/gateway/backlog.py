@@ -63,7 +63,9 @@ class Backlog:
         try:
             record = await asyncio.to_thread(self.ledger.record, id)
             verdict = await self.scorer.screen(record.conversation(), urgent=False)
-            verdict = verdict.beside(record.reply and record.reply.native, len(record.request.messages))
+            verdict = verdict.beside(
+                record.reply.native if record.reply else None, len(record.request.messages)
+            )
             await asyncio.wrap_future(self.ledger.assess(id, verdict))
         except Exception as error:
             log.error("Record %s stays pending: %s", id, type(error).__name__)
