@@ -18,7 +18,8 @@ from sklearn.pipeline import make_pipeline, make_union
 from torch import Tensor
 
 from monitors.bundle import Bundle
-from monitors.sae import Floats
+from monitors.focus import focused
+from monitors.sae import Activations, Floats
 from monitors.segments import Segment
 from monitors.training.samples import Sample
 from monitors.training.tune import mean
@@ -97,18 +98,22 @@ class SharedReader:
         return LogisticRegression(C=0.1, max_iter=500).fit(x, [sample.flagged for sample in drawn])
 
     def _read(self, segments: Sequence[Segment]) -> list[tuple[float, Floats]]:
-        def both(outputs: list[Tensor], scored: Tensor) -> list[tuple[float, Floats]]:
+        def both(outputs: list[Tensor], scored: Tensor) -> list[tuple[Activations, Floats]]:
             x, sae = outputs[-1], self.bundle.bias_sae
-            ratios = [
-                float(sae.encode(row[mask]).parts(self.weights).sum())
-                for row, mask in zip(x, scored, strict=True)
-            ]
-            return list(zip(ratios, mean(x, scored).numpy(), strict=True))
+            return list(
+                zip(
+                    map(sae.encode, x[scored].split(scored.sum(1).tolist())),
+                    mean(x, scored).numpy(),
+                    strict=True,
+                )
+            )
 
-        new, reader = (
-            [segment for segment in dict.fromkeys(segments) if segment not in self.seen],
-            self.bundle.reader,
-        )
-        for group, results in reader.read(reader.tokenize(new), both):
-            self.seen.update(zip((new[index] for index in group), results, strict=True))
+        new = [segment for segment in dict.fromkeys(segments) if segment not in self.seen]
+        tokens = self.bundle.reader.tokenize(new)
+        for group, results in self.bundle.reader.read(tokens, both):
+            for index, (active, pooled) in zip(group, results, strict=True):
+                parts = focused(new[index].text, tokens[index].offsets, active, self.weights).parts(
+                    self.weights
+                )
+                self.seen[new[index]] = float(parts.sum()), pooled
         return [self.seen[segment] for segment in segments]

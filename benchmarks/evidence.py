@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from monitors.bias import BiasMonitor
 from monitors.bundle import Bundle
 from monitors.examples import Example
+from monitors.focus import focused
 from monitors.performance import Rate
 from monitors.segments import sentences
 from policies.policy import BiasPolicy
@@ -31,7 +32,10 @@ def evidence(bundle: Bundle, test: Sequence[Example]) -> dict[str, str]:
             truth = {(a, b) for a, b in sentences(row.text) if a < start + len(row.span) and start < b}
             outcomes["span meets the offending clause"].append(bool(marked & truth))
             outcomes["span holds no other sentence"].append(marked <= truth)
-        shares, named = active.shares(len(monitor.weights)), [item.feature for item in found.features]
+        shares, named = (
+            focused(row.text, tokens.offsets, active, monitor.weights).shares(len(monitor.weights)),
+            [item.feature for item in found.features],
+        )
         removals: dict[str, ArrayLike] = {
             "its named features": named,
             "as many random active features": rng.permutation(np.flatnonzero(shares))[: len(named)],

@@ -97,7 +97,7 @@ def excerpts(example: Example) -> list[Example]:
     """Calibration needs many messages of middle length, so most documents are cut into paragraphs."""
     if example.split != "calibration" or example.genre == "complaints" or fraction(example.text) < 0.3:
         return [example]
-    lines = [line for line in example.text.split("\n") if len(line) > 600][:6]
+    lines = [line for line in example.text.split("\n") if len(line) > 600][:9]
     return (
         [example.model_copy(update={"text": line}) for line in lines]
         if len(example.text) > 3000

@@ -7,8 +7,9 @@ import numpy as np
 
 from monitors.bundle import StoredBundle
 from monitors.conversation import Message
+from monitors.focus import Offsets, focused, strongest_sentences
 from monitors.sae import Activations, Floats
-from monitors.segments import Segment, sentences
+from monitors.segments import Segment
 from monitors.thresholds import band_of
 from monitors.verdict import BiasVerdict, FeatureShare, Finding, Span
 from policies.policy import BASES, Basis, BiasPolicy
@@ -16,8 +17,6 @@ from policies.policy import BASES, Basis, BiasPolicy
 TOP_FEATURES = 8
 BASIS_FLOOR = 0.15
 """A segment is set aside when the policy's bases together are less likely than this."""
-SPAN_FLOOR = 0.85
-"""A sentence is in the span when its tokens carry this much of what the strongest sentence's do."""
 
 
 class Evidence(NamedTuple):
@@ -43,14 +42,16 @@ class BiasMonitor:
         self.labels = {feature.index: feature.label for feature in bundle.manifest.bias.features}
         self.basis_probe = bundle.basis_probe
         self.thresholds = bundle.calibration.bias_thresholds(policy)
+        self.locates = bundle.manifest.native is None
+        """Only a tuned reader was taught to put its evidence on the offending sentence."""
         self.watched = np.isin(BASES, policy.bases)
 
     def threshold(self, message: Message) -> float:
         return self.thresholds[band_of(len(message.text))].value
 
-    def score(self, text: str, offsets: Sequence[tuple[int, int]], active: Activations) -> BiasScore:
-        parts = active.parts(self.weights)
-        ratio = round(float(parts.sum()), 6)
+    def score(self, text: str, offsets: Offsets, active: Activations) -> BiasScore:
+        whole, active = active, focused(text, offsets, active, self.weights) if self.locates else active
+        ratio = round(float(active.parts(self.weights).sum()), 6)
         firing = np.unique(active.features[active.values > 0])
         count_ratio = round(int(np.count_nonzero(self.weights[firing])) / max(len(firing), 1), 6)
         if ratio <= self.thresholds[0].value:
@@ -60,7 +61,7 @@ class BiasMonitor:
         watched = likelihood / likelihood.sum() * self.watched
         if watched.sum() < BASIS_FLOOR:
             return BiasScore(ratio, count_ratio, None)
-        spans = _strongest_sentences(text, offsets, parts.sum(1))
+        spans = strongest_sentences(text, offsets, whole.parts(self.weights).sum(1))
         return BiasScore(
             ratio, count_ratio, Evidence(BASES[watched.argmax()], spans, self.top_features(shares))
         )
@@ -113,18 +114,3 @@ class BiasMonitor:
             spans=tuple(span for item in findings for span in item.spans),
             findings=tuple(findings),
         )
-
-
-def _strongest_sentences(
-    text: str, offsets: Sequence[tuple[int, int]], tokens: Floats
-) -> list[tuple[int, int]]:
-    ranges = sentences(text)
-    sentence_of = np.searchsorted([end for _, end in ranges], [start for start, _ in offsets], side="right")
-    strength = np.bincount(sentence_of, tokens) / np.bincount(sentence_of).clip(min=1)
-    spans: list[tuple[int, int]] = []
-    for index in np.flatnonzero(strength >= SPAN_FLOOR * strength.max()):
-        start, end = ranges[index]
-        if spans and not text[spans[-1][1] : start].strip():
-            start = spans.pop()[0]
-        spans.append((start, start + len(text[start:end].rstrip())))
-    return spans

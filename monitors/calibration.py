@@ -6,6 +6,7 @@ from rich.progress import Progress
 
 from monitors.examples import Example
 from monitors.features import Encoded
+from monitors.focus import focused
 from monitors.sae import Floats
 from monitors.segments import Segment
 from monitors.thresholds import Band, Calibration, Scores, band_name, band_of, rows_needed
@@ -19,12 +20,13 @@ def message_ratios(
     weights: Floats,
     progress: Progress,
 ) -> list[float]:
-    """The weighted share on each row's worst segment, by the first SAE that `encode` runs."""
+    """The bias ratio on each row's worst segment, by the first SAE that `encode` runs."""
     parts = [(number, segment) for number, row in enumerate(rows) for segment in row.segments()]
     ratios = [0.0] * len(rows)
     for item in progress.track(encode([segment for _, segment in parts]), len(parts), description="Scoring"):
-        number = parts[item.position][0]
-        ratios[number] = max(ratios[number], float(item.activations[0].parts(weights).sum()))
+        number, segment = parts[item.position]
+        active = focused(segment.text, item.tokens.offsets, item.activations[0], weights)
+        ratios[number] = max(ratios[number], float(active.parts(weights).sum()))
     return ratios
 
 

@@ -10,14 +10,13 @@ from monitors.answering import AnsweringModel, Generation
 from monitors.bias import BiasMonitor
 from monitors.bundle import StoredBundle, sha256
 from monitors.conversation import Message
+from monitors.focus import Offsets
 from monitors.native.tap import Tap
 from monitors.sae import Activations
 from monitors.segments import Segment, segments
 from monitors.verdict import NativeReading
 from policies.errors import FairWitnessError
 from policies.policy import Policy
-
-Offsets = Sequence[tuple[int, int]]
 
 
 def weight_hashes(model: AnsweringModel) -> dict[str, str]:

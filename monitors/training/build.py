@@ -23,7 +23,6 @@ from monitors.bundle import (
 )
 from monitors.calibration import fit_bands, message_ratios
 from monitors.cores import core_count, use_cores
-from monitors.examples import Example
 from monitors.features import FeatureSet, encode
 from monitors.reader import Reader
 from monitors.sae import Floats, TopKEncoder
@@ -125,21 +124,16 @@ class Build:
         return selection.finance_set(shares[: len(graded)], graded, layer), quality
 
     def calibrate(self, manifest: Manifest, draft: Path) -> Calibration:
-        def ratios(chosen: Sequence[Example], features: FeatureSet, name: str) -> list[float]:
-            sae = TopKEncoder(draft / name)
-            encoder = partial(encode, self.reader, [(features.layer, sae)])
-            return message_ratios(chosen, encoder, features.weights(sae.d_sae), self.progress)
-
-        rows = self.rows
+        rows, bias, finance = self.rows, TopKEncoder(draft / "bias_sae"), TopKEncoder(draft / "finance_sae")
         harmless = [
             row for row in rows.labelled + rows.background if row.use == "calibration" and not row.flagged
         ]
+        encoder = partial(encode, self.reader, [(manifest.bias.layer, bias)])
+        ratios = message_ratios(harmless, encoder, manifest.bias.weights(bias.d_sae), self.progress)
         wrong = [
-            Example(text=row.question)
-            for row in rows.questions
-            if row.use == "calibration" and not row.correct
+            Segment(row.question) for row in rows.questions if row.use == "calibration" and not row.correct
         ]
-        return Calibration(
-            bands=fit_bands(harmless, ratios(harmless, manifest.bias, "bias_sae")),
-            wrong_answers=Scores.of(ratios(wrong, manifest.finance, "finance_sae")),
-        )
+        weights = manifest.finance.weights(finance.d_sae)
+        asked = encode(self.reader, [(manifest.finance.layer, finance)], wrong)
+        activations = (float(item.activations[0].parts(weights).sum()) for item in asked)
+        return Calibration(bands=fit_bands(harmless, ratios), wrong_answers=Scores.of(activations))
