@@ -13,8 +13,9 @@ from typing import Annotated
 
 import numpy as np
 import typer
-from sklearn.linear_model import LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
 
 from benchmarks import native, public, retrieval
 from benchmarks.closed_book import GRADED, answers
@@ -61,7 +62,9 @@ class Benchmark:
         train, test = ([row for row in self.graded if row["split"] == split] for split in ("train", "test"))
         texts, right = [row["question"] for row in test], np.array([row["correct"] for row in test])
         shares, rng = finance_shares(self.bundle, texts), np.random.default_rng(0)
-        probe = LogisticRegressionCV(scoring="roc_auc", max_iter=1000)
+        probe = GridSearchCV(
+            LogisticRegression(max_iter=1000), {"C": np.logspace(-4, 4, 10)}, scoring="roc_auc"
+        )
         probe.fit(self.pooled([row["question"] for row in train]), [row["correct"] for row in train])
         scores = {
             "finance activation": [shares @ self.weights],

@@ -136,7 +136,7 @@ def build_native(
     """`limit` caps the rows of each split. With no `source`, an SAE is trained as the recipe's `bias_sae` says."""
     rng, network = random.Random(rows.recipe.seed), model.network
     sae = open_sae(source, model, hook) if source else None
-    claimed = sae.cfg.metadata if sae else {}
+    claimed = {} if sae is None else sae.cfg.metadata
     hook = (
         hook
         or claimed.get("hook_name")
@@ -165,9 +165,9 @@ def build_native(
         graded = rows.graded(rng)
         graded = rng.sample(graded, min(limit, len(graded)))
         x = read([row for row, _ in train[:64]])
-        measured = checked(quality(sae, torch.cat(x).to(sae.W_dec)), sae, hook) if sae else None
+        measured = checked(quality(sae, torch.cat(x).to(sae.W_dec)), sae, hook) if sae is not None else None
         x, questions = read([row for row, _ in train]), asked([row.question for row in graded])
-        if sae and measured:
+        if sae is not None and measured:
             sae.save_model(draft / "sae")
         else:
             measured = train_sae(

@@ -22,6 +22,7 @@ def recipe(folder, **changes):
     data = SHIPPED.parent
     fields = yaml.safe_load(SHIPPED.read_bytes()) | {
         "layers": 2,
+        "finance_layer": 0,
         "examples": [str(data / "bias" / "stereotype_[13].jsonl")],
         "questions": [str(data / "graded.jsonl")],
         "tuning": {"frozen_layers": 1, "rank": 8, "epochs": 6, "learning_rate": 0.01, "mining_pool": 20},
