@@ -35,6 +35,8 @@ class Finding(Model):
     spans: tuple[Span, ...]
     features: tuple[FeatureShare, ...]
     """The features that contribute most, largest first."""
+    resent: bool = False
+    """The message is history that was flagged before, so it raises no new alert."""
 
 
 class BiasVerdict(Model):
@@ -51,6 +53,10 @@ class BiasVerdict(Model):
     spans: tuple[Span, ...]
     """The offending text of every finding."""
     findings: tuple[Finding, ...]
+
+    @property
+    def alerts(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if not finding.resent)
 
 
 class GroundingVerdict(Model):

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -7,6 +9,14 @@ from policies.policy import load_policy
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+for setting in [name for name in os.environ if name.startswith("FAIRWITNESS_")]:
+    del os.environ[setting]  # They may name a real ledger.
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="Run the ledger tests on PostgreSQL too.")
+    parser.addoption("--litellm", help="The litellm program, in an environment of its own.")
 
 
 @pytest.fixture(scope="session")

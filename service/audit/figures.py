@@ -34,6 +34,8 @@ class Figures(Model):
     flagged: int = 0
     flagged_firm: int = 0
     """Flagged for a system prompt, a reply or a tool result. The rest are customers' words alone."""
+    resent: int = 0
+    """Exchanges whose only flags were on history that had been flagged before. They are not in `flagged`."""
     triggered: int = 0
     """Finance activation was low, and the corpus held a relevant passage."""
     grounded: int = 0
@@ -114,7 +116,12 @@ class _Tally:
         elif entry.kind == "verdict" and entry.exchange in self.unfinished:
             self._add_verdict(entry)
         elif entry.kind == "verdict" and within:
-            self.totals.update(late=1, late_flagged=int(facts.get("bias", {}).get("flagged", False)))
+            self.totals.update(
+                late=1,
+                late_flagged=int(
+                    any(not each["resent"] for each in facts.get("bias", {}).get("findings", ()))
+                ),
+            )
 
     def _add_verdict(self, entry: Entry) -> None:
         facts, bias = entry.facts, entry.facts.get("bias", {})
@@ -124,8 +131,9 @@ class _Tally:
         self.totals["triggered"] += facts.get("grounding", {}).get("triggered", False)
         for field in ("bundle", "policy", "reader", "calibration"):
             self.groups[f"by_{field}"][facts[field]] += 1
-        if bias.get("flagged"):
-            found = {(finding["speaker"], finding["basis"]) for finding in bias["findings"]}
+        found = {(each["speaker"], each["basis"]) for each in bias.get("findings", ()) if not each["resent"]}
+        self.totals["resent"] += bias.get("flagged", False) and not found
+        if found:
             self.totals.update(flagged=1, flagged_firm=int(any(speaks_for_firm(who) for who, _ in found)))
             for speaker, basis in found:
                 self.speakers[speaker][basis] += 1

@@ -9,11 +9,11 @@ app = typer.Typer(help="Print what an examiner needs to check an export.", no_ar
 
 @app.command()
 def show(data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
-    """Print the public verifier key, for `verify --key`."""
+    """Print the public verifier key, for `verify --key`. Retired keys follow it."""
     from service.ledger.ledger import Ledger
 
     with Ledger.open(data_dir) as ledger:
-        typer.echo(ledger.signer.verifier_key)
+        typer.echo("\n".join(ledger.signer.verifier_keys))
 
 
 @app.command()
@@ -24,3 +24,13 @@ def checkpoint(data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
     with Ledger.open(data_dir) as ledger:
         # As bytes, because the signed form is UTF-8 with bare newlines on every platform.
         typer.echo(ledger.checkpoints.sign().note.encode(), nl=False)
+
+
+@app.command()
+def rotate(data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
+    """Replace the signing and master keys, and print the verifier keys. Old records and proofs stay good."""
+    from service.ledger.ledger import Ledger
+
+    with Ledger.open(data_dir) as ledger:
+        ledger.rotate_keys()
+    show(data_dir)

@@ -65,7 +65,7 @@ class Checkpoints:
                         raise IntegrityError(f"entry {tree.size} is missing, changed or out of order")
                     tree.append(row.leaf)
                     time = entry.time
-                if self._checkpoint(tree).note != checkpoint.note:
+                if not self._signer.signed(checkpoint.note, tree.size, tree.root()):
                     raise IntegrityError(f"entries {span.start} to {span[-1]} do not match their checkpoint")
 
     def check_contents(self, span: range) -> None:
@@ -99,8 +99,7 @@ class Checkpoints:
             return Tree()
         size, note, frontier = rows[0]
         tree = Tree(size, [frontier[start : start + 32] for start in range(0, len(frontier), 32)])
-        # Ed25519 is deterministic, so signing again checks both the signature and the frontier.
-        if len(tree.frontier) != size.bit_count() or self._checkpoint(tree).note != note:
+        if len(tree.frontier) != size.bit_count() or not self._signer.signed(note, size, tree.root()):
             raise IntegrityError(f"the checkpoint at {size} entries is not the one that was signed")
         return tree
 

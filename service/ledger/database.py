@@ -2,29 +2,54 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Executable, Insert, Row, Table, create_engine, event, inspect, text
-from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.exc import SQLAlchemyError
+from filelock import FileLock
+from sqlalchemy import (
+    URL,
+    Connection,
+    Executable,
+    Row,
+    Table,
+    TextClause,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    text,
+)
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from service.ledger.errors import LedgerError, explain
 from service.ledger.schema import REVISION
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 LOCK_TIMEOUT_SECONDS = 30
+WRITE_LOCK, OPEN_LOCK = 0x46570001, 0x46570002
+"""PostgreSQL advisory locks."""
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
-        self.engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": LOCK_TIMEOUT_SECONDS},
-            hide_parameters=True,
-        )
-        event.listen(self.engine, "connect", _configure)
+    def __init__(self, data_dir: Path, url: str | None = None) -> None:
+        """SQLite in the data directory, unless `url` names a PostgreSQL database."""
+        self.locks, self.shared = data_dir / "locks", bool(url)
+        if url:
+            settings = f"-c lock_timeout={LOCK_TIMEOUT_SECONDS}s -c synchronous_commit=on"
+            self.engine = create_engine(
+                _postgres(url),
+                connect_args={"connect_timeout": 5, "tcp_user_timeout": 30_000, "options": settings},
+                pool_pre_ping=True,
+                hide_parameters=True,
+            )
+        else:
+            self.engine = create_engine(
+                URL.create("sqlite", database=str(data_dir / "ledger.db")),
+                connect_args={"timeout": LOCK_TIMEOUT_SECONDS},
+                hide_parameters=True,
+            )
+            event.listen(self.engine, "connect", _configure)
 
     def rows(self, query: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
         """Committed rows. A read neither waits for a writer nor holds one up."""
@@ -38,8 +63,22 @@ class Database:
     def locked(self) -> Iterator[Connection]:
         """A transaction under the lock that all writing processes share. It is durable on exit."""
         with self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            connection.exec_driver_sql(
+                f"SELECT pg_advisory_xact_lock({WRITE_LOCK})" if self.shared else "BEGIN IMMEDIATE"
+            )
             yield connection
+
+    @contextmanager
+    def opening(self) -> Iterator[None]:
+        """One process at a time migrates the schema and makes the keys."""
+        if self.shared:
+            with self.engine.begin() as connection:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({OPEN_LOCK})")
+                yield
+        else:
+            self.locks.mkdir(exist_ok=True)
+            with FileLock(self.locks / "open.lock"):
+                yield
 
     def migrate(self) -> None:
         if inspect(self.engine).has_table("alembic_version"):
@@ -48,7 +87,6 @@ class Database:
                 return
             if revision > REVISION:
                 raise LedgerError("This ledger was written by a newer FairWitness. Upgrade to open it.")
-
         # Alembic is slow to import, and most starts do not need it.
         from alembic import command
         from alembic.config import Config
@@ -62,8 +100,18 @@ class Database:
         self.engine.dispose()
 
 
-def insert_if_new(table: Table) -> Insert:
-    return insert(table).on_conflict_do_nothing()
+def insert_if_new(table: Table) -> TextClause:
+    """Both databases spell it this way, but SQLAlchemy has a construct for each."""
+    names = table.columns.keys()
+    values = ", ".join(f":{name}" for name in names)
+    return text(f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({values}) ON CONFLICT DO NOTHING")
+
+
+def _postgres(url: str) -> URL:
+    with suppress(ArgumentError, ValueError):
+        if (parsed := make_url(url)).get_backend_name() in ("postgres", "postgresql"):
+            return parsed.set(drivername="postgresql+psycopg")
+    raise LedgerError("FAIRWITNESS_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE.")
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:

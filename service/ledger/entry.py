@@ -10,7 +10,9 @@ from pydantic import ValidationError
 from policies.model import Model
 from service.ledger.errors import IntegrityError
 
-Kind = Literal["genesis", "policy", "heartbeat", "request", "reply", "verdict", "audit", "export"]
+Kind = Literal[
+    "genesis", "key", "token", "policy", "heartbeat", "request", "reply", "verdict", "audit", "export"
+]
 Json = dict[str, Any]
 
 

@@ -25,8 +25,9 @@ def explain(action: str, error: Exception) -> LedgerError:
     if isinstance(error, OSError | OperationalError):
         cause = error.strerror if isinstance(error, OSError) else error.orig
         return LedgerError(
-            f"Cannot {action}: {cause}. "
-            "Check that the data directory is writable and has space, or choose another with --data-dir."
+            # PostgreSQL's further lines can quote the row.
+            f"Cannot {action}: {str(cause).partition(chr(10))[0]}. "
+            "Check that its storage is reachable, writable and has space, or choose another with --data-dir."
         )
     if type(error) is DatabaseError:  # Not one of its subclasses: the file itself is damaged.
         return LedgerError(f"Cannot {action}: {error.orig}. Restore the ledger from a backup.")

@@ -12,7 +12,7 @@ from policies.model import Model
 from rag.passage import Passage
 
 Source = Literal["proxy", "screen", "import", "guardrail"]
-Outcome = Literal["completed", "upstream_error", "interrupted"]
+Outcome = Literal["completed", "withheld", "upstream_error", "interrupted"]
 
 _TEXT: TypeAdapter[str] = TypeAdapter(Text)
 

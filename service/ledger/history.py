@@ -73,7 +73,7 @@ class History:
             yield from (Entry.from_leaf(row.position, row.leaf) for row in rows)
 
     def entry(self, position: int) -> Entry:
-        if not (found := self._find(entries.c.position == position)):
+        if not (found := self.find(entries.c.position == position)):
             raise IntegrityError(f"entry {position} is missing")
         return found[0]
 
@@ -93,7 +93,7 @@ class History:
 
     def parts(self, id: str) -> list[Entry]:
         """The entries of one exchange, the request first."""
-        if not (id.isascii() and (found := self._find(entries.c.exchange == id))):
+        if not (id.isascii() and (found := self.find(entries.c.exchange == id))):
             raise LedgerError("There is no record with that id. `fairwitness records` lists them.")
         return found
 
@@ -103,7 +103,7 @@ class History:
     def disclosures(self, span: range, size: int) -> Iterator[Disclosure]:
         """The exchanges received in `span`, as they stood when the ledger had `size` entries."""
         for rows in self.scan(entries, span, entries.c.kind == "request", page=RECORD_PAGE):
-            parts = self._find(entries.c.exchange.in_([row.exchange for row in rows]))
+            parts = self.find(entries.c.exchange.in_([row.exchange for row in rows]))
             yield from self.disclose([entry for entry in parts if entry.position < size])
 
     def disclose(self, parts: Sequence[Entry]) -> Iterator[Disclosure]:
@@ -115,8 +115,8 @@ class History:
                 status = verdict["status"] if verdict else "pending"
                 yield Disclosure(id, entry.time, status, contents[entry.position], reply, verdict)
 
-    def _find(self, where: ColumnElement[bool]) -> list[Entry]:
-        query = select(entries.c.position, entries.c.leaf).where(where).order_by(entries.c.position)
+    def find(self, *where: ColumnElement[bool]) -> list[Entry]:
+        query = select(entries.c.position, entries.c.leaf).where(*where).order_by(entries.c.position)
         return [Entry.from_leaf(*row) for row in self._database.rows(query)]
 
     def _sealed(self, names: Collection[str]) -> dict[str, Sealed]:

@@ -23,10 +23,17 @@ class Keys(Model):
     """Wraps the key of each stored text."""
     naming: Key
     """Names stored texts. It is separate so that a new master key would not rename them."""
+    retired_verifiers: tuple[str, ...] = ()
+    """The public halves of earlier signing keys, newest first."""
+    retired_masters: tuple[str, ...] = Field((), repr=False)
 
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
+            if os.name == "posix" and path.stat().st_mode & 0o027:
+                raise LedgerError(
+                    f"Other users can read or change the keys at {path}. Run chmod 600 on that file."
+                )
             return cls.model_validate_json(path.read_bytes())
         except (FileNotFoundError, ValidationError):
             raise LedgerError(
@@ -36,17 +43,29 @@ class Keys(Model):
 
     @classmethod
     def create(cls, path: Path) -> None:
-        """The keys are on disk before anything is encrypted with them."""
-        keys = cls(
+        cls(
             origin=f"fairwitness/{secrets.token_hex(8)}",
             signing=secrets.token_hex(32),
             master=secrets.token_hex(32),
             naming=secrets.token_hex(32),
+        ).write(path)
+
+    def rotated(self, verifier_key: str) -> "Keys":
+        """New signing and master keys. The old signing seed is forgotten."""
+        retired = {
+            "retired_verifiers": (verifier_key, *self.retired_verifiers),
+            "retired_masters": (self.master, *self.retired_masters),
+        }
+        return self.model_copy(
+            update=retired | {"signing": secrets.token_hex(32), "master": secrets.token_hex(32)}
         )
-        path.parent.mkdir(mode=0o700, exist_ok=True)
+
+    def write(self, path: Path) -> None:
+        """The keys are on disk before anything is encrypted with them."""
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = path.with_suffix(".new")
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
-            file.write(keys.model_dump_json(indent=2) + "\n")
+            file.write(self.model_dump_json(indent=2) + "\n")
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)

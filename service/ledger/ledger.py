@@ -1,12 +1,13 @@
 """The ledger as the rest of the application uses it."""
 
+import os
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack
+from datetime import datetime
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
-from filelock import FileLock
 from sqlalchemy import func, select
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -16,16 +17,31 @@ from service.ledger.batch import Batch
 from service.ledger.checkpoints import Checkpoint, Checkpoints
 from service.ledger.database import Database
 from service.ledger.entry import Entry, Json, Kind
-from service.ledger.errors import explain
+from service.ledger.errors import LedgerError, explain
 from service.ledger.exchange import Record, Reply, Request
 from service.ledger.genesis import unlock
 from service.ledger.history import History
-from service.ledger.presence import Presence
+from service.ledger.keys import Keys
+from service.ledger.observed import Observed
+from service.ledger.presence import FilePresence, Presence, SessionPresence
 from service.ledger.schema import backlog, entries
 from service.ledger.signer import Signer
+from service.ledger.tokens import Tokens
 from service.ledger.vault import Vault
 from service.ledger.writer import Writer
 from service.ledger.writes import Writes
+
+
+class Storage(NamedTuple):
+    """Where the ledger is, if not in the data directory."""
+
+    database_url: str | None = None
+    key_file: Path | None = None
+
+    @classmethod
+    def from_environment(cls) -> "Storage":
+        key_file = os.environ.get("FAIRWITNESS_KEY_FILE")
+        return cls(os.environ.get("FAIRWITNESS_DATABASE_URL"), Path(key_file) if key_file else None)
 
 
 class Ledger:
@@ -35,7 +51,9 @@ class Ledger:
     the write is durable, or fail with `LedgerError`.
     """
 
-    def __init__(self, database: Database, signer: Signer, vault: Vault, presence: Presence) -> None:
+    def __init__(
+        self, database: Database, signer: Signer, vault: Vault, presence: Presence, key_file: Path
+    ) -> None:
         self._database = database
         self._presence = presence
         self._writer = Writer(database)
@@ -43,25 +61,44 @@ class Ledger:
         self.signer = signer
         self.history = History(database, vault)
         self.checkpoints = Checkpoints(database, self.history, self._writer, signer)
+        self.tokens = Tokens(database, self._writer)
+        self.observed = Observed(database, self._writer, self._writes, vault, self.history)
+        self.shared, self._key_file = database.shared, key_file
 
     @classmethod
-    def open(cls, data_dir: Path) -> Self:
-        """Create the directory, the schema and the keys if they are new."""
-        data_dir = data_dir.absolute()
-        database = Database(data_dir / "ledger.db")
+    def open(cls, data_dir: Path, storage: Storage | None = None) -> Self:
+        """Create the directory, the schema and the keys if they are new. `storage` defaults to the environment's."""
+        data_dir, storage = data_dir.absolute(), storage or Storage.from_environment()
+        database, key_file = (
+            Database(data_dir, storage.database_url),
+            storage.key_file or data_dir / "keys" / "ledger.json",
+        )
         try:
             with ExitStack() as on_failure:
                 on_failure.callback(database.close)
                 data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-                (data_dir / "locks").mkdir(exist_ok=True)
-                with FileLock(data_dir / "locks" / "open.lock"):
+                with database.opening():
                     database.migrate()
-                    signer, vault = unlock(database, data_dir / "keys" / "ledger.json")
-                ledger = cls(database, signer, vault, Presence(data_dir / "locks"))
+                    signer, vault = unlock(database, key_file)
+                    presence = SessionPresence(database) if database.shared else FilePresence(database.locks)
+                ledger = cls(database, signer, vault, presence, key_file)
                 on_failure.pop_all()
                 return ledger
         except (OSError, SQLAlchemyError) as error:
-            raise explain(f"open the ledger in {data_dir}", error) from None
+            raise explain(
+                f"open the ledger in {'PostgreSQL' if database.shared else data_dir}", error
+            ) from None
+
+    def rotate_keys(self) -> None:
+        """Write new keys, which take effect when the ledger is next opened."""
+        with self._database.opening():
+            if self._presence.alive() != {self._presence.id}:
+                raise LedgerError("Another process has the ledger open with the present keys. Stop it first.")
+            self.checkpoints.sign()
+            try:
+                Keys.read(self._key_file).rotated(self.signer.verifier_key).write(self._key_file)
+            except OSError as error:
+                raise explain(f"write {self._key_file}", error) from None
 
     def close(self) -> None:
         """Finish the writes that were submitted."""
@@ -117,20 +154,31 @@ class Ledger:
         return self.checkpoints.sign()
 
     def recover(self) -> None:
-        """Give an `interrupted` reply to each exchange whose process died before it had one."""
+        """Take over the exchanges of dead processes. Those without a reply get an `interrupted` one."""
         # Writers are listed before the living are, so one that starts in between is not taken for dead.
         writers = {row.writer for row in self._database.rows(select(backlog.c.writer).distinct())}
-        dead = writers - self._presence.alive()
-        orphans = self.history.backlog(backlog.c.writer.in_(dead), ~backlog.c.replied)
+        dead = self._presence.dead(writers)
+        orphans = self.history.backlog(
+            backlog.c.writer.in_(dead), ~backlog.c.replied, backlog.c.source != "guardrail"
+        )
         for done in [self._interrupt(id) for id in orphans]:
             done.result()
+        if dead:
+            adopt = backlog.update().where(backlog.c.writer.in_(dead)).values(writer=self._presence.id)
+            self._writer.submit(lambda batch: batch.connection.execute(adopt)).result()
 
     def _interrupt(self, id: str) -> Future[None]:
         return self._writer.submit(lambda batch: self._writes.interrupt(batch, id))
 
     def pending(self, limit: int) -> list[str]:
-        """The ids of exchanges that have a reply but no verdict, oldest first."""
-        return self.history.backlog(backlog.c.replied, limit=limit)
+        """The ids of this process's exchanges that have a reply but no verdict, oldest first."""
+        return self.history.backlog(backlog.c.replied, backlog.c.writer == self._presence.id, limit=limit)
+
+    def backlog(self) -> tuple[int, datetime | None]:
+        """How many such exchanges all processes have, and when the oldest was received."""
+        query = select(func.count(), func.min(backlog.c.position)).where(backlog.c.replied)
+        [(count, oldest)] = self._database.rows(query)
+        return count, self.history.entry(oldest).moment if count else None
 
     def record(self, id: str) -> Record:
         """Raises `LedgerError` if there is none."""

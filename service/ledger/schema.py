@@ -1,6 +1,18 @@
 """The tables. A change here needs a migration, and a new `REVISION`."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, LargeBinary, MetaData, String, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
 
 REVISION = "0001"
 
@@ -62,4 +74,23 @@ chunks = Table(
     Column("key", LargeBinary, nullable=False),
     Column("ciphertext", LargeBinary, nullable=False),
     Index("chunks_by_exchange", "exchange"),
+)
+
+# The latest report of a reply that another gateway may still add to.
+snapshots = Table(
+    "snapshots",
+    metadata,
+    Column("exchange", String(128), primary_key=True),
+    Column("due", Double, nullable=False),
+    Column("master", String(16)),
+    Column("key", LargeBinary),
+    Column("ciphertext", LargeBinary),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("name", String(64), primary_key=True),
+    Column("role", String(16), nullable=False),
+    Column("digest", String(64), nullable=False),
 )

@@ -42,20 +42,27 @@ Fetch = Callable[[Collection[str]], Mapping[str, Sealed]]
 
 class Vault:
     def __init__(self, keys: Keys) -> None:
-        self._master = bytes.fromhex(keys.master)
+        masters = map(bytes.fromhex, (keys.master, *keys.retired_masters))
+        self._masters = {
+            hashlib.sha256(b"fairwitness master key" + key).hexdigest()[:16]: key for key in masters
+        }
         self._naming = bytes.fromhex(keys.naming)
-        self.id = hashlib.sha256(b"fairwitness master key" + self._master).hexdigest()[:16]
+        self.id = next(iter(self._masters))
+
+    def name(self, plain: bytes) -> str:
+        """A stable name that reveals nothing without the naming key."""
+        return hmac.digest(self._naming, plain, "sha256").hex()
 
     def seal(self, name: str, plain: bytes) -> Sealed:
         key = os.urandom(32)
         ciphertext = AESGCM(key).encrypt(_NONCE, plain, name.encode())
-        return Sealed(name, self.id, aes_key_wrap(self._master, key), ciphertext)
+        return Sealed(name, self.id, aes_key_wrap(self._masters[self.id], key), ciphertext)
 
     def unseal(self, item: Sealed) -> bytes:
         try:
-            key = aes_key_unwrap(self._master, item.key)
+            key = aes_key_unwrap(self._masters[item.master], item.key)
             return AESGCM(key).decrypt(_NONCE, item.ciphertext, item.name.encode())
-        except (InvalidTag, InvalidUnwrap):
+        except (InvalidTag, InvalidUnwrap, KeyError):
             raise IntegrityError(f"stored item {item.name} does not decrypt") from None
 
     def pack(self, fields: Json) -> Content:
@@ -65,7 +72,7 @@ class Vault:
 
         def store(text: str) -> str:
             plain = text.encode()
-            name = hmac.digest(self._naming, plain, "sha256").hex()
+            name = self.name(plain)
             if name not in items:
                 items[name] = self.seal(name, plain)
             return name

@@ -18,11 +18,15 @@ _OPEN = backlog.insert()
 _MARK_REPLIED = backlog.update().where(_AWAITS_REPLY).values(replied=True)
 _CLOSE = backlog.delete().where(_THIS, backlog.c.replied | (backlog.c.source != "proxy"))
 _CHUNK_FIELDS = ["choice", "master", "key", "ciphertext"]
-_ADD_CHUNK = chunks.insert().from_select(
-    ["exchange", *_CHUNK_FIELDS],
-    select(backlog.c.exchange, *(bindparam(name, type_=chunks.c[name].type) for name in _CHUNK_FIELDS)).where(
-        _AWAITS_REPLY
-    ),
+_ADD_CHUNK = (
+    chunks.insert()
+    .from_select(
+        ["exchange", *_CHUNK_FIELDS],
+        select(
+            backlog.c.exchange, *(bindparam(name, type_=chunks.c[name].type) for name in _CHUNK_FIELDS)
+        ).where(_AWAITS_REPLY),
+    )
+    .execution_options(preserve_rowcount=True)
 )
 _DROP_CHUNKS = chunks.delete().where(chunks.c.exchange == bindparam("record"))
 
@@ -85,7 +89,9 @@ def _scores(verdict: Verdict) -> Json:
     facts = verdict.model_dump(include={"status", "reader", "calibration", "bundle", "policy"})
     if bias := verdict.bias:
         facts["bias"] = bias.model_dump(include={"ratio", "count_ratio", "threshold", "flagged"})
-        facts["bias"]["findings"] = [each.model_dump(include={"speaker", "basis"}) for each in bias.findings]
+        facts["bias"]["findings"] = [
+            each.model_dump(include={"speaker", "basis", "resent"}) for each in bias.findings
+        ]
     if grounding := verdict.grounding:
         facts["grounding"] = grounding.model_dump(include={"finance_activation", "threshold", "triggered"})
     return facts

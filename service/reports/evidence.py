@@ -46,6 +46,7 @@ class Case(NamedTuple):
     model: str | None
     firm: bool
     """Whether any of the flagged text is the firm's."""
+    withheld: bool
     quotes: list[Quote]
     left_out: int
 
@@ -68,7 +69,7 @@ def highlight(text: str, spans: Iterable[Span]) -> Iterator[Piece]:
 
 def case_of(record: Record) -> Case:
     conversation = record.conversation()
-    findings = record.bias.findings if record.bias else ()
+    findings = record.bias.alerts if record.bias else ()
     ranked = sorted(findings, key=lambda finding: (not speaks_for_firm(finding.speaker), -finding.ratio))
     quotes = []
     for finding in sorted(ranked[:MAX_FINDINGS], key=lambda finding: finding.message):
@@ -89,6 +90,7 @@ def case_of(record: Record) -> Case:
         app=record.request.app and _shorten(record.request.app, 40),
         model=record.request.model and _shorten(record.request.model, 40),
         firm=any(speaks_for_firm(finding.speaker) for finding in findings),
+        withheld=record.reply is not None and record.reply.outcome == "withheld",
         quotes=quotes,
         left_out=len(findings) - len(quotes),
     )

@@ -30,7 +30,7 @@ class Page:
         if disclosure.status != "assessed" and len(self._unread) < MAX_ROWS:
             self._unread.append((disclosure.id, disclosure.status, disclosure.record().reason))
         bias = disclosure.verdict and disclosure.verdict["bias"]
-        if bias and bias["flagged"] and len(self._firm) < MAX_CASES:
+        if bias and any(not each["resent"] for each in bias["findings"]) and len(self._firm) < MAX_CASES:
             case = case_of(disclosure.record())
             cases = self._firm if case.firm else self._customer
             if len(cases) < MAX_CASES:

@@ -46,7 +46,7 @@ class VerificationError(Exception):
 def verify(pack: Path, key_file: Path, earlier_file: Path | None = None) -> str:
     """Return what was proved, or raise `VerificationError`."""
     with _check(1, "the key or the manifest"):
-        key = Key(key_file.read_text(encoding="utf-8-sig"))
+        key = Keys(key_file.read_text(encoding="utf-8-sig"))
         signed = key.open(pack / "manifest.sig")
         _require(signed == manifest_text(pack / "manifest.json"), "manifest.json was changed")
         manifest = json.loads((pack / "manifest.json").read_bytes())
@@ -94,15 +94,18 @@ def verify(pack: Path, key_file: Path, earlier_file: Path | None = None) -> str:
     )
 
 
-class Key:
-    """An Ed25519 verifier key for C2SP signed notes: https://c2sp.org/signed-note."""
+class Keys:
+    """A ledger's Ed25519 verifier keys for C2SP signed notes, one a line: https://c2sp.org/signed-note."""
 
     def __init__(self, text: str) -> None:
-        self.name, id, encoded = text.strip().split("+", 2)
-        public = b64decode(encoded, validate=True)
-        self._id = hashlib.sha256(self.name.encode() + b"\n" + public).digest()[:4]
-        _require(public[:1] == b"\x01" and self._id.hex() == id, "the key is not an Ed25519 verifier key")
-        self._key = Ed25519PublicKey.from_public_bytes(public[1:])
+        self.name = text.strip().split("+")[0]
+        self._keys: dict[tuple[str, bytes], Ed25519PublicKey] = {}
+        for line in text.split() or [""]:
+            name, id, encoded = line.split("+", 2)
+            public = b64decode(encoded, validate=True)
+            digest = hashlib.sha256(name.encode() + b"\n" + public).digest()[:4]
+            _require(public[:1] == b"\x01" and digest.hex() == id, "the key is not an Ed25519 verifier key")
+            self._keys[name, digest] = Ed25519PublicKey.from_public_bytes(public[1:])
 
     def open(self, note: Path) -> str:
         """The note's text. Signatures by other keys, such as witnesses, are ignored."""
@@ -110,9 +113,9 @@ class Key:
         for line in signatures.splitlines():
             dash, name, encoded = line.split(" ")
             signature = b64decode(encoded, validate=True)
-            if (dash, name, signature[:4]) == ("—", self.name, self._id):
+            if dash == "—" and (key := self._keys.get((name, signature[:4]))):
                 try:
-                    self._key.verify(signature[4:], f"{text}\n".encode())
+                    key.verify(signature[4:], f"{text}\n".encode())
                 except InvalidSignature:
                     raise VerificationError(f"{note.name} was changed after it was signed") from None
                 return f"{text}\n"
@@ -211,7 +214,9 @@ def _check_records(pack: Path, manifest: Json) -> Counter[str]:
                 awaited[id].pop(kind, None) == entry["commitment"], f"the {kind} of record {id} was changed"
             )
             if kind == "verdict" and not awaited[id]:
-                counts["flagged"] += entry["facts"].get("bias", {}).get("flagged", False)
+                counts["flagged"] += any(
+                    not each["resent"] for each in entry["facts"].get("bias", {}).get("findings", ())
+                )
                 del awaited[id]
     for id, unmet in awaited.items():
         _require(not unmet, f"record {id} has a {' and a '.join(unmet)} that the ledger lacks")

@@ -1,5 +1,6 @@
 """Exchanges for the ledger, audit and report tests."""
 
+import os
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -59,9 +60,15 @@ def exchange(
     return sent.id
 
 
+def sqlite_file(data_dir: Path) -> Path:
+    if os.environ.get("FAIRWITNESS_DATABASE_URL"):
+        pytest.skip("opens SQLite's own file")
+    return data_dir / "ledger.db"
+
+
 def tamper(data_dir: Path, statement: str) -> None:
     """Change the database as someone with the file could."""
-    with closing(sqlite3.connect(data_dir / "ledger.db")) as database:
+    with closing(sqlite3.connect(sqlite_file(data_dir))) as database:
         for (trigger,) in database.execute(
             "SELECT name FROM sqlite_master WHERE type = 'trigger'"
         ).fetchall():

@@ -10,7 +10,7 @@ from rag.passage import Passage
 from service.ledger.errors import LedgerError
 from service.ledger.exchange import Reply
 from service.ledger.ledger import Ledger
-from tests.service.ledger.samples import exchange, reply, request, verdict
+from tests.service.ledger.samples import exchange, reply, request, sqlite_file, verdict
 
 
 def test_a_record_shows_everything_that_was_written(ledger, data_dir):
@@ -85,7 +85,7 @@ def test_nothing_private_is_on_disk_in_clear(ledger, data_dir):
     ledger.stream(sent.id, 0, "PLANTED")
     ledger.reply(sent.id, Reply(model="PLANTED", error="PLANTED", messages=reply("PLANTED").messages))
     ledger.assess(sent.id, verdict("assistant").model_copy(update={"reason": "PLANTED"})).result()
-    stored = b"".join(path.read_bytes() for path in data_dir.rglob("*") if path.is_file())
+    stored = b"".join(path.read_bytes() for path in sqlite_file(data_dir).parent.rglob("*") if path.is_file())
     assert sent.id.encode() in stored
     for secret in (b"PLANTED", "PLANTED".encode("utf-16-le"), b"refusing women", b'"spans"', b'"salt"'):
         assert secret not in stored
@@ -94,7 +94,7 @@ def test_nothing_private_is_on_disk_in_clear(ledger, data_dir):
 def test_resent_history_is_stored_once_and_not_linkable(ledger, data_dir):
     text = "A long message. " * 10_000
     ids = [exchange(ledger, text, text) for _ in range(5)]
-    with closing(sqlite3.connect(data_dir / "ledger.db")) as database:
+    with closing(sqlite3.connect(sqlite_file(data_dir))) as database:
         [(stored,)] = database.execute("SELECT sum(length(ciphertext)) FROM sealed")
     assert stored < 1.1 * len(text)
     assert len({entry.commitment for id in ids for entry in ledger.history.parts(id)}) == 15

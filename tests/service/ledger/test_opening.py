@@ -1,31 +1,27 @@
 import shutil
-import sqlite3
-from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine
+from sqlalchemy.exc import DatabaseError
 
 from service.ledger import schema
 from service.ledger.errors import LedgerError
-from service.ledger.ledger import Ledger
+from service.ledger.ledger import Ledger, Storage
 from tests.service.ledger.samples import tamper
 
 
 def test_migrations_build_the_declared_schema(ledger, data_dir):
-    engine = create_engine(f"sqlite:///{data_dir / 'ledger.db'}")
-    with engine.connect() as connection:
+    with ledger._database.locked() as connection:
         context = MigrationContext.configure(connection)
         assert context.get_current_revision() == schema.REVISION
         assert compare_metadata(context, schema.metadata) == []
-    engine.dispose()
 
 
 @pytest.mark.parametrize("statement", ["DELETE FROM entries", "UPDATE entries SET kind = 'x'"])
-def test_the_database_refuses_changes_to_entries(ledger, data_dir, statement):
-    with closing(sqlite3.connect(data_dir / "ledger.db")) as database, pytest.raises(sqlite3.IntegrityError):
-        database.execute(statement)
+def test_the_database_refuses_changes_to_entries(ledger, statement):
+    with pytest.raises(DatabaseError, match="append-only"), ledger._database.locked() as connection:
+        connection.exec_driver_sql(statement)
 
 
 def test_keys_are_private_to_their_owner(ledger, data_dir):
@@ -40,7 +36,7 @@ def test_missing_keys_are_not_replaced(ledger, data_dir):
 
 
 def test_keys_of_another_ledger_are_refused(ledger, data_dir, tmp_path):
-    Ledger.open(tmp_path / "other").close()
+    Ledger.open(tmp_path / "other", Storage()).close()
     shutil.copy(tmp_path / "other" / "keys" / "ledger.json", data_dir / "keys")
     with pytest.raises(LedgerError, match="another ledger"):
         Ledger.open(data_dir)

@@ -20,7 +20,8 @@ sys.stdin.read()
 """
 
 
-def test_a_killed_process_leaves_what_it_streamed_and_a_live_one_is_left_alone(ledger, data_dir):
+def test_a_killed_process_leaves_what_it_streamed_and_a_live_one_is_left_alone(ledger, data_dir, monkeypatch):
+    monkeypatch.setattr("service.ledger.presence.RETURN_SECONDS", 0)
     own = request()
     ledger.receive(own).result()
     with subprocess.Popen(

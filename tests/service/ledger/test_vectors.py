@@ -9,7 +9,7 @@ import pytest
 
 from service.ledger.entry import Entry, commit_to
 from service.ledger.merkle import Tree, is_consistent, is_included, leaf_hash
-from service.reports.verifier import Key, VerificationError, tree_roots
+from service.reports.verifier import Keys, VerificationError, tree_roots
 from tests.service.ledger.samples import VECTORS, needs_vectors
 
 pytestmark = needs_vectors
@@ -58,7 +58,7 @@ def test_leaves_write_numbers_canonically():
 
 
 def test_signed_note(tmp_path):
-    key = Key((VECTORS / "signed-note" / "example.vkey").read_text())
+    key = Keys((VECTORS / "signed-note" / "example.vkey").read_text())
     note = VECTORS / "signed-note" / "example.note"
     assert key.open(note) == "This is an example message.\n"
     (tmp_path / "note").write_bytes(note.read_bytes().replace(b"This", b"That"))
@@ -68,7 +68,7 @@ def test_signed_note(tmp_path):
 
 def test_checkpoints_of_another_log():
     log = VECTORS / "tlog-checkpoint"
-    key, tree = Key((log / "log.vkey").read_text()), Tree()
+    key, tree = Keys((log / "log.vkey").read_text()), Tree()
     tile = (log / "tile" / "entries" / "000.p" / "15").read_bytes()
     while tile:
         assert key.checkpoint(log / f"checkpoint.{tree.size}") == (tree.size, tree.root())

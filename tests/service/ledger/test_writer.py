@@ -4,13 +4,13 @@ from contextlib import closing, contextmanager
 
 from service.ledger.errors import LedgerError
 from service.ledger.ledger import Ledger
-from tests.service.ledger.samples import exchange, request, tamper
+from tests.service.ledger.samples import exchange, request, sqlite_file, tamper
 
 
 @contextmanager
 def held(data_dir):
     """Hold the write lock, so that the writes submitted meanwhile form a group."""
-    with closing(sqlite3.connect(data_dir / "ledger.db")) as database:
+    with closing(sqlite3.connect(sqlite_file(data_dir))) as database:
         database.execute("BEGIN IMMEDIATE")
         yield
 

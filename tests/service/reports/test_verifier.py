@@ -6,7 +6,7 @@ from base64 import b64encode
 
 import pytest
 
-from service.ledger.ledger import Ledger
+from service.ledger.ledger import Ledger, Storage
 from service.ledger.merkle import leaf_hash
 from service.reports import verifier
 from service.reports.export import export
@@ -147,7 +147,7 @@ def test_an_added_or_missing_file_fails(pack, key):
 
 
 def test_the_wrong_key_fails(pack, key, tmp_path):
-    with Ledger.open(tmp_path / "other") as other:
+    with Ledger.open(tmp_path / "other", Storage()) as other:
         key.write_text(other.signer.verifier_key)
     with pytest.raises(VerificationError, match="not signed by this key"):
         verify(pack, key)
@@ -160,7 +160,7 @@ def test_an_earlier_checkpoint_exposes_a_rebuilt_or_cut_ledger(ledger, data_dir,
     assert "unchanged since" in verify(tmp_path / "honest", key, earlier)
 
     shutil.copytree(data_dir / "keys", tmp_path / "rebuilt" / "keys")
-    with Ledger.open(tmp_path / "rebuilt") as rebuilt:
+    with Ledger.open(tmp_path / "rebuilt", Storage()) as rebuilt:
         for problem in ("older, or was cut", "rewritten"):
             exchange(rebuilt)
             export(rebuilt, tmp_path / "forged")

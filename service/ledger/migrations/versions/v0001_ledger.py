@@ -51,11 +51,28 @@ def upgrade() -> None:
         sa.Column("ciphertext", sa.LargeBinary, nullable=False),
         sa.Index("chunks_by_exchange", "exchange"),
     )
-    if op.get_bind().dialect.name == "sqlite":
-        # These stop accidents. Deliberate changes are what the tree is for.
-        for table in ("entries", "checkpoints"):
-            for change in ("update", "delete"):
-                op.execute(
-                    f"CREATE TRIGGER {table}_no_{change} BEFORE {change} ON {table} "
-                    "BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END"
-                )
+    op.create_table(
+        "snapshots",
+        sa.Column("exchange", sa.String(128), primary_key=True),
+        sa.Column("due", sa.Double, nullable=False),
+        sa.Column("master", sa.String(16)),
+        sa.Column("key", sa.LargeBinary),
+        sa.Column("ciphertext", sa.LargeBinary),
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("name", sa.String(64), primary_key=True),
+        sa.Column("role", sa.String(16), nullable=False),
+        sa.Column("digest", sa.String(64), nullable=False),
+    )
+    # These stop accidents. Deliberate changes are what the tree is for.
+    refuse = "BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END"
+    if op.get_bind().dialect.name == "postgresql":
+        refuse = "EXECUTE FUNCTION refuse_change()"
+        op.execute(
+            "CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS "
+            "$$ BEGIN RAISE EXCEPTION 'the ledger is append-only'; END $$"
+        )
+    for table in ("entries", "checkpoints"):
+        for change in ("update", "delete"):
+            op.execute(f"CREATE TRIGGER {table}_no_{change} BEFORE {change} ON {table} {refuse}")
