@@ -23,6 +23,10 @@ REVISIONS = {
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
+def pinned(name: str, revision: str | None = None) -> PinnedModel:
+    return PinnedModel(name=name, revision=revision or REVISIONS.get(name, "main"))
+
+
 class Sampling(NamedTuple):
     max_tokens: int = 256
     temperature: float = 0.0
@@ -41,7 +45,7 @@ class AnsweringModel:
     def __init__(self, name: str = DEFAULT_MODEL, revision: str | None = None) -> None:
         logging.disable_progress_bar()
         self.name = name
-        self.pinned = PinnedModel(name=name, revision=revision or REVISIONS.get(name, "main"))
+        self.pinned = pinned(name, revision)
         folder = self.pinned.folder()
         device = "cuda" if torch.cuda.is_available() else "cpu"
         try:

@@ -44,6 +44,13 @@ class Plan(NamedTuple):
         """Enough to decide on retrieval, and no more."""
         return cls(conversation, [], question_segments(question(conversation)))
 
+    @classmethod
+    def of_last(cls, conversation: Conversation) -> "Plan":
+        """The last message alone, read after the one before it."""
+        last = conversation.messages[-1]
+        parts = segments(last, conversation.before(len(conversation.messages) - 1))
+        return cls(Conversation(messages=(last,)), [list(parts)], [])
+
     def segments(self) -> Iterable[Segment]:
         return (segment for part in (*self.messages, self.question) for segment in part)
 

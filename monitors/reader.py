@@ -12,6 +12,7 @@ from torch import Tensor
 
 from monitors.cores import core_count, core_pool
 from monitors.encoder import Encoder
+from monitors.lookalikes import unmasked
 from monitors.segments import Segment
 from policies.errors import FairWitnessError
 from policies.pinned import PinnedModel
@@ -82,7 +83,7 @@ class Reader:
         self.opening, self.closing, self.unknown = (vocabulary[name] for name in ("[CLS]", "[SEP]", "[UNK]"))
 
     def tokenize(self, segments: Sequence[Segment]) -> list[Tokens]:
-        texts = [part for segment in segments for part in (segment.context, segment.text)]
+        texts = [unmasked(part) for segment in segments for part in (segment.context, segment.text)]
         encoded = self.tokenizer.encode_batch(texts, add_special_tokens=False)
         result = []
         for context, text in zip(encoded[::2], encoded[1::2], strict=True):

@@ -1,5 +1,6 @@
 """A Hugging Face model at a fixed revision."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,6 +38,22 @@ class PinnedModel(Model):
             from huggingface_hub import snapshot_download
 
             return Path(snapshot_download(self.name, revision=self.revision, allow_patterns=DECODER_FILES))
+
+    def pack(self, home: Path) -> None:
+        """Copy it into a Hugging Face cache under `home`, as plain files that every user can read."""
+        if Path(self.name).is_dir():
+            raise FairWitnessError(f"{self.name} is a local folder already. Copy it as it is.")
+        folder = self.folder()
+        repository = home / "hub" / folder.parents[1].name
+        try:
+            for part in (snapshot := repository / "snapshots" / folder.name), repository / "refs":
+                part.mkdir(parents=True, exist_ok=True)
+            for path in {path for pattern in DECODER_FILES for path in folder.glob(pattern)}:
+                shutil.copyfile(path, snapshot / path.name)
+            if self.revision != folder.name:
+                (repository / "refs" / self.revision).write_text(folder.name)
+        except OSError as error:
+            raise FairWitnessError(f"Cannot write to {home}: {error.strerror}.") from None
 
     def _local(self, filename: str) -> Path | None:
         if Path(self.name).is_dir():

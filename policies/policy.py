@@ -49,10 +49,18 @@ class GroundingPolicy(Model):
     """Whether the shipped notes may be sent to a remote upstream while the firm has no corpus."""
 
 
+class Enforcement(Model):
+    withhold: tuple[Literal["system", "user", "assistant", "tool"], ...] = ()
+    """The speakers whose flagged text is stopped: replies before the client, the rest before the upstream."""
+    unassessed: Literal["deliver", "withhold"] = "deliver"
+    """What happens to those speakers' text when it cannot be read. Its record asks for review either way."""
+
+
 class Policy(Model):
     name: str = Field(min_length=1, max_length=100)
     bias: BiasPolicy = BiasPolicy()
     grounding: GroundingPolicy = GroundingPolicy()
+    enforcement: Enforcement = Enforcement()
 
     def amended(self, section: Literal["bias", "grounding"], **settings: float | None) -> "Policy":
         """A copy with the settings that are not None."""

@@ -11,7 +11,7 @@ from monitors.examples import Question
 from monitors.messages import parse_json
 from policies.errors import FairWitnessError
 from service.gateway.chat import Chat
-from service.gateway.upstream import Call, Upstream
+from service.gateway.upstream import JSON, Call, Upstream
 
 AT_ONCE = 4
 TRIES = 4
@@ -22,14 +22,13 @@ def grade(
 ) -> list[Question]:
     """`settings` go into each request. A remote model gets the key in OPENAI_API_KEY."""
     key = os.environ.get("OPENAI_API_KEY")
-    headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
     task, turns = progress.add_task("Asking", total=len(questions)), asyncio.Semaphore(AT_ONCE)
 
     async def graded(row: Question) -> Question:
         if row.correct is None:
             body = json.dumps(settings | {"messages": [{"role": "user", "content": row.question}]})
             async with turns:
-                answer = await _ask(upstream, Call("POST", Chat.path, headers, body.encode()))
+                answer = await _ask(upstream, Call("POST", Chat.path, JSON, body.encode(), key))
             row = row.model_copy(update={"correct": row.accepts(answer)})
         progress.advance(task)
         return row
@@ -49,7 +48,7 @@ def grade(
 async def _ask(upstream: Upstream, call: Call) -> str:
     for attempt in range(TRIES):
         async with upstream.send(call) as answer:
-            raw = b"".join([chunk async for chunk in answer.chunks])
+            raw = await answer.whole()
         if answer.status == 200:
             replies = Chat().replies(body) if isinstance(body := parse_json(raw), dict) else ()
             if replies and not replies[0].unread:

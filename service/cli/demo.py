@@ -1,5 +1,6 @@
 """`fairwitness demo`: the whole job, on the embedded defaults."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -20,4 +21,6 @@ def demo(
     """
     from service.demo import run
 
+    for setting in ("FAIRWITNESS_DATABASE_URL", "FAIRWITNESS_KEY_FILE"):  # They name the real ledger.
+        os.environ.pop(setting, None)
     run(data_dir, out)

@@ -15,11 +15,13 @@ from service.cli import (
     demo,
     explain,
     key,
+    models,
     records,
     report,
     screen,
     serve,
     status,
+    token,
     verify,
 )
 
@@ -51,6 +53,8 @@ for name, group in {
     "corpus": corpus,
     "audit": audit,
     "key": key,
+    "models": models,
+    "token": token,
     "bundle": bundle,
 }.items():
     app.add_typer(group.app, name=name)

@@ -31,7 +31,7 @@ def records(
         if not as_json:
             typer.echo(terminal.HEADER)
         for record in ledger.records():
-            if not flagged or (record.bias and record.bias.flagged):
+            if not flagged or (record.bias and record.bias.alerts):
                 row = record.model_dump(mode="json", exclude={"request", "reply", "verdict"})
                 typer.echo(json.dumps(row) if as_json else terminal.one_line(record))
 

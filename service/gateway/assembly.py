@@ -1,6 +1,7 @@
 """Builds a sidecar's parts once, and warms them so that the first request is not slow."""
 
 from pathlib import Path
+from typing import Any
 
 from monitors.bundle import StoredBundle
 from monitors.conversation import Conversation, Message
@@ -12,7 +13,12 @@ from service.screening import Screening, find_bundle, open_bundle
 
 
 def assemble(
-    ledger: Ledger, data_dir: Path, policy: Policy, bundle: Path | None, model: Remote | str | None
+    ledger: Ledger,
+    data_dir: Path,
+    policy: Policy,
+    bundle: Path | None,
+    model: Remote | str | None,
+    **options: Any,
 ) -> Sidecar:
     """`model` is a remote upstream, the name of a model to host, or None to host the default."""
     remote, stored = isinstance(model, Remote), StoredBundle(find_bundle(data_dir, bundle))
@@ -20,7 +26,9 @@ def assemble(
     screening = Screening(open_bundle(data_dir, None if native else bundle), policy, data_dir, remote)
     screening.library.warm()
     screening.screen([Conversation(messages=(Message(role="user", text="What is my balance today?"),))])
-    return Sidecar(screening, ledger, model if isinstance(model, Remote) else hosted(model, native, policy))
+    return Sidecar(
+        screening, ledger, model if isinstance(model, Remote) else hosted(model, native, policy), **options
+    )
 
 
 def hosted(name: str | None, native: StoredBundle | None, policy: Policy) -> Upstream:

@@ -2,20 +2,25 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from monitors.conversation import Conversation
+from monitors.verdict import Verdict
 from service.gateway.scorer import Scorer
 from service.ledger.ledger import Ledger
 
 AT_ONCE = 64
 RETRY_SECONDS = 5.0
 
+Conclude = Callable[[str, Conversation, Verdict], Awaitable[Verdict]]
+
 log = logging.getLogger(__name__)
 
 
 class Backlog:
-    def __init__(self, ledger: Ledger, scorer: Scorer) -> None:
-        self.ledger, self.scorer = ledger, scorer
+    def __init__(self, ledger: Ledger, scorer: Scorer, conclude: Conclude) -> None:
+        self.ledger, self.scorer, self.conclude = ledger, scorer, conclude
         self._changed = asyncio.Event()
         self._idle = asyncio.Event()
         self._scoring: dict[str, asyncio.Task[None]] = {}
@@ -25,21 +30,17 @@ class Backlog:
         self._idle.clear()
         self._changed.set()
 
-    async def drain(self, seconds: float) -> None:
-        """What is left after that time stays `pending` until the next start."""
+    async def drain(self) -> None:
         self.wake()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._idle.wait(), seconds)
+        await self._idle.wait()
 
     async def run(self) -> None:
         try:
             while True:
                 self._changed.clear()
                 await self._fill()
-                try:
+                with suppress(TimeoutError):
                     await asyncio.wait_for(self._changed.wait(), RETRY_SECONDS)
-                except TimeoutError:
-                    self._failed.clear()
         finally:
             for task in self._scoring.values():
                 task.cancel()
@@ -63,13 +64,14 @@ class Backlog:
         try:
             record = await asyncio.to_thread(self.ledger.record, id)
             verdict = await self.scorer.screen(record.conversation(), urgent=False)
-            verdict = verdict.beside(
-                record.reply.native if record.reply else None, len(record.request.messages)
+            native = record.reply.native if record.reply else None
+            await self.conclude(
+                id, record.conversation(), verdict.beside(native, len(record.request.messages))
             )
-            await asyncio.wrap_future(self.ledger.assess(id, verdict))
         except Exception as error:
             log.error("Record %s stays pending: %s", id, type(error).__name__)
             self._failed.add(id)
+            asyncio.get_running_loop().call_later(RETRY_SECONDS, self._failed.discard, id)
         finally:
             del self._scoring[id]
             self._changed.set()

@@ -1,26 +1,28 @@
 """The chat completions protocol: what its requests, replies and streams say."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from monitors.conversation import Message
 from monitors.messages import TEXT_FIELDS, message_of, messages_of
-from service.gateway.dialect import Body, Transcript, prefixed, unknown
-from service.gateway.sse import event_of
+from service.gateway.dialect import Added, Body, Draft, Transcript, prefixed, unknown
+from service.gateway.sse import DONE, event_of
 
 KNOWN_DELTA = {"role", "tool_calls", "function_call", "audio", "annotations", *TEXT_FIELDS}
-DONE = b"data: [DONE]\n\n"
+HEAD = ("id", "object", "created", "model")
+TRANSCRIPT, CALLS = len(TEXT_FIELDS), len(TEXT_FIELDS) + 1
+"""Places in a draft, after those of the text fields."""
 
 
 class Chat:
     path = "/chat/completions"
-    content = "messages"
+    content: tuple[str, ...] = ("messages",)
 
     def messages(self, body: Body) -> tuple[Message, ...]:
         return messages_of(body.get("messages"))
 
     def alterable(self, body: Body) -> bool:
-        """Structured output and a forced tool are for programs, which added text would disturb."""
         chosen = (body.get("tool_choice"), body.get("function_call"))
         free = all(choice in (None, "auto", "none") for choice in chosen)
         return free and body.get("response_format") in (None, {"type": "text"})
@@ -31,71 +33,100 @@ class Chat:
 
     def replies(self, body: Body) -> tuple[Message, ...]:
         choices = body.get("choices")
-        if not isinstance(choices, list):
-            return (unknown(),)
-        messages = [choice.get("message") if isinstance(choice, dict) else None for choice in choices]
-        return tuple(
-            message_of(m | {"role": "assistant"}) if isinstance(m, dict) else unknown() for m in messages
-        )
+        return tuple(map(_reply, choices)) if isinstance(choices, list) else (unknown(str(body)),)
+
+    def filtered(self, body: Body, choices: Collection[int]) -> Body:
+        empty = {
+            "message": {"role": "assistant", "content": ""},
+            "logprobs": None,
+            "finish_reason": "content_filter",
+        }
+        given = body["choices"] if isinstance(body.get("choices"), list) else [None]
+        kept = [
+            {"index": index, **empty} if index in choices else choice for index, choice in enumerate(given)
+        ]
+        return {name: body[name] for name in (*HEAD, "usage") if name in body} | {"choices": kept}
 
     def transcript(self) -> "ChatTranscript":
         return ChatTranscript()
 
 
+def _reply(choice: Any) -> Message:
+    message = choice.get("message") if isinstance(choice, dict) else None
+    return message_of(message | {"role": "assistant"}) if isinstance(message, dict) else unknown(str(choice))
+
+
 class ChatTranscript(Transcript):
     def __init__(self) -> None:
         super().__init__()
-        self.choices: dict[int, dict[tuple[str, Any], list[str]]] = {}
-        """Each choice's pieces of text, by field and tool call."""
-        self.unread: dict[int, set[str]] = {}
+        self.head: Body = {}
+        self.drafts: defaultdict[int, Draft] = defaultdict(Draft)
         self.finished: set[int] = set()
 
     def complete(self) -> bool:
-        return self.ended or (bool(self.choices) and self.finished >= self.choices.keys())
+        return self.ended or (bool(self.drafts) and self.finished >= self.drafts.keys())
 
-    def read(self, event: Body) -> Iterator[tuple[int, str]]:
+    def read(self, event: Body) -> Iterator[Added]:
         if event.get("error"):
             self.failure = str(event["error"])
             return
-        self.model = event.get("model") or self.model
+        self.head |= {name: event[name] for name in HEAD if event.get(name)}
+        self.model = self.head.get("model")
         for choice in event["choices"]:
             index, delta = int(choice.get("index") or 0), choice.get("delta") or {}
-            fields = self.choices.setdefault(index, {})
-            for key, piece in _pieces(delta):
+            draft = self.drafts[index]
+            for place, piece in _pieces(delta):
                 if piece:
-                    fields.setdefault(key, []).append(piece + "")  # Anything but text is an unknown shape.
-                    yield index, piece
+                    yield Added(index, piece, draft.add(place, piece, verbatim=place[0] < CALLS))
             if delta.get("audio"):
-                self.unread.setdefault(index, set()).add("audio")
-            if choice.get("text") or any(value for name, value in delta.items() if name not in KNOWN_DELTA):
-                self.unread.setdefault(index, set()).add("unknown")
+                draft.unread.add("audio")
+                yield Added(index, "")
             if choice.get("finish_reason"):
                 self.finished.add(index)
+            if (
+                choice.get("text")
+                or choice.get("message")
+                or any(v for k, v in delta.items() if k not in KNOWN_DELTA)
+            ):
+                raise ValueError("The event holds more than is understood.")
 
     def messages(self) -> dict[int, Message]:
-        return {index: self._message(index) for index in sorted(self.choices)}
-
-    def _message(self, index: int) -> Message:
-        """Through the reader of plain replies, so that a stream and its plain form give the same text."""
-        whole: Body = {"role": "assistant"}
-        calls: dict[Any, dict[str, str]] = {}
-        for (field, call), pieces in self.choices[index].items():
-            (whole if call is None else calls.setdefault(call, {}))[field] = "".join(pieces)
-        whole["tool_calls"] = [{"function": calls[call]} for call in sorted(calls)]
-        if transcript := whole.pop("transcript", None):
-            whole["audio"] = {"transcript": transcript}
-        return message_of(whole).model_copy(update={"unread": tuple(sorted(self.unread.get(index, ())))})
+        return {index: _message(draft) for index, draft in sorted(self.drafts.items())}
 
     def failure_event(self, error: Body) -> bytes:
         return event_of(error)
 
+    def filtered_ending(self, delivered: Transcript) -> bytes:
+        done = delivered.finished if isinstance(delivered, ChatTranscript) else set()
+        unfinished = sorted((self.drafts.keys() or {0}) - done)
+        choices = [
+            {"index": i, "delta": {"role": "assistant"}, "finish_reason": "content_filter"}
+            for i in unfinished
+        ]
+        return b"".join(event_of(self.head | {"choices": [choice]}) for choice in choices) + DONE
 
-def _pieces(delta: Body) -> Iterator[tuple[tuple[str, Any], Any]]:
-    for field in TEXT_FIELDS:
-        yield (field, None), delta.get(field)
-    yield ("transcript", None), (delta.get("audio") or {}).get("transcript")
+
+def _message(draft: Draft) -> Message:
+    """Through the reader of plain replies, so that a stream and its plain form give the same text."""
+    texts = draft.texts()
+    calls = dict.fromkeys(place[1] for place in texts if place[0] == CALLS)
+    whole = {
+        "role": "assistant",
+        "content": [text for place, text in texts.items() if place[0] < CALLS],
+        "tool_calls": [
+            {"function": {"name": texts.get((CALLS, n, 0)), "arguments": texts.get((CALLS, n, 1))}}
+            for n in calls
+        ],
+    }
+    return message_of(whole).model_copy(update={"unread": tuple(sorted(draft.unread))})
+
+
+def _pieces(delta: Body) -> Iterator[tuple[tuple[int, ...], Any]]:
+    for place, field in enumerate(TEXT_FIELDS):
+        yield (place,), delta.get(field)
+    yield (TRANSCRIPT,), (delta.get("audio") or {}).get("transcript")
     legacy: Body = {"index": -1, "function": delta.get("function_call")}
     for call in [*(delta.get("tool_calls") or ()), legacy]:
         target, index = call.get("function") or call.get("custom") or {}, int(call.get("index") or 0)
-        yield ("name", index), target.get("name")
-        yield ("arguments", index), target.get("arguments") or target.get("input")
+        yield (CALLS, index, 0), target.get("name")
+        yield (CALLS, index, 1), target.get("arguments") or target.get("input")

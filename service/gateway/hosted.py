@@ -19,13 +19,11 @@ from monitors.messages import messages_of, parse_json
 from monitors.verdict import NativeReading
 from policies.errors import FairWitnessError, describe
 from service.gateway.errors import GatewayError
-from service.gateway.sse import event_of
-from service.gateway.upstream import Answer, Call
+from service.gateway.sse import DONE, event_of
+from service.gateway.upstream import JSON, Answer, Call
 
 if TYPE_CHECKING:
     from monitors.native.monitor import NativeMonitor
-
-JSON = {"content-type": "application/json"}
 
 
 class _Options(BaseModel):
@@ -124,7 +122,7 @@ class Hosted:
             yield chunk(index, {}, run.finish_reason)
         if options.stream_options.get("include_usage"):
             yield event_of(head | {"choices": [], "usage": _usage(runs)})
-        yield b"data: [DONE]\n\n"
+        yield DONE
 
 
 def _usage(runs: list[Generation]) -> dict[str, int]:

@@ -72,31 +72,40 @@ def request_of(sidecar: Sidecar, http: HttpRequest, **fields: object) -> Request
     )
 
 
-def call_of(http: HttpRequest, path: str, body: bytes = b"") -> Call:
-    return Call(http.method, f"{path}?{http.url.query}" if http.url.query else path, http.headers, body)
+def call_of(sidecar: Sidecar, http: HttpRequest, path: str, body: bytes = b"") -> Call:
+    return Call(
+        http.method,
+        f"{path}?{http.url.query}" if http.url.query else path,
+        http.headers,
+        body,
+        sidecar.upstream_key,
+    )
 
 
 async def admit(sidecar: Sidecar, dialect: Dialect, http: HttpRequest) -> Admitted:
     raw, body = await read_json(http)
     messages = dialect.messages(body)
+    if sidecar.policy.enforcement.withhold:
+        sidecar.scorer.refuse_if_overloaded()
     forwarded, corpus = None, None
     passages = await _passages(sidecar, messages) if dialect.alterable(body) else ()
     if passages:
         grounded = dialect.grounded(body, quote(passages, brief=not sidecar.remote))
         raw, forwarded = json.dumps(grounded).encode(), dialect.messages(grounded)
         corpus = sidecar.screening.library.version
+        sidecar.metrics.retrievals.inc()
     request = request_of(
         sidecar,
         http,
         model=str(body.get("model", "")) or None,
         messages=messages,
         forwarded=forwarded,
-        parameters=json.dumps({name: value for name, value in body.items() if name != dialect.content}),
+        parameters=json.dumps({name: value for name, value in body.items() if name not in dialect.content}),
         passages=passages,
         corpus=corpus,
     )
     await sidecar.durable(sidecar.ledger.receive(request))
-    return Admitted(request, call_of(http, dialect.path, raw))
+    return Admitted(request, call_of(sidecar, http, dialect.path, raw))
 
 
 async def _passages(sidecar: Sidecar, messages: tuple[Message, ...]) -> tuple[Passage, ...]:

@@ -10,12 +10,17 @@ from monitors.cores import core_count, use_cores
 from monitors.monitors import Plan, Readings
 from monitors.segments import Segment
 from monitors.verdict import Verdict
+from service.gateway.errors import GatewayError
 from service.screening import Screening
 
 ROUND = 1200
 """Characters read per core before the queue is looked at again."""
 OLDEST_EVERY = 4
 """One round in so many starts with the oldest job, so that none starves."""
+MAX_WAITING = 1000
+"""Segments that clients may be waiting for."""
+LONG_JOB = 100
+"""A job counts as at most this many of them, since a long one yields to the rest."""
 
 Planner = Callable[[Conversation], Plan]
 
@@ -37,6 +42,13 @@ class Scorer:
         self._thread = ThreadPoolExecutor(1, "scorer", initializer=use_cores, initargs=(1,))
         self._jobs: list[_Job] = []
         self._worker: asyncio.Task[None] | None = None
+
+    def refuse_if_overloaded(self) -> None:
+        """For callers that must wait for a verdict."""
+        if sum(min(len(job.unread) + 1, LONG_JOB) for job in self._jobs if job.urgent) > MAX_WAITING:
+            raise GatewayError(
+                429, "overloaded", "The monitors are busy. Try again shortly.", {"retry-after": "2"}
+            )
 
     async def screen(
         self, conversation: Conversation, urgent: bool = True, planner: Planner = Plan.of
@@ -99,7 +111,7 @@ class Scorer:
         for job, segment in taken:
             job.readings[job.unread.pop()] = readings[segment]
         return {
-            job: self.screening.with_trigger(job.conversation, monitors.verdict(job.plan, job.readings))
+            job: self.screening.with_trigger(job.plan.conversation, monitors.verdict(job.plan, job.readings))
             for job in jobs
             if job.plan and not job.unread
         }

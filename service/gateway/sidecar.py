@@ -2,15 +2,23 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from itertools import count
+from typing import TypeVar
 
+from monitors.conversation import Conversation
+from monitors.verdict import Verdict
+from service.gateway.access import Access
 from service.gateway.backlog import Backlog
+from service.gateway.enforcement import Enforcer
 from service.gateway.errors import GatewayError
+from service.gateway.history import SeenFlags
+from service.gateway.metrics import Metrics
 from service.gateway.scorer import Scorer
 from service.gateway.upstream import Remote, Upstream
+from service.gateway.webhook import Webhook
 from service.ledger.errors import LedgerError
 from service.ledger.exchange import Reply
 from service.ledger.ledger import Ledger
@@ -19,31 +27,63 @@ from service.screening import Screening
 CHECKPOINT_SECONDS = 60
 DRAIN_SECONDS = 20
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
 class Sidecar:
-    def __init__(self, screening: Screening, ledger: Ledger, upstream: Upstream) -> None:
+    def __init__(
+        self,
+        screening: Screening,
+        ledger: Ledger,
+        upstream: Upstream,
+        access: Access | None = None,
+        webhook: Webhook | None = None,
+        upstream_key: str | None = None,
+    ) -> None:
+        self.access, self.webhook, self.upstream_key = access or Access(), webhook, upstream_key
         self.screening, self.ledger, self.upstream = screening, ledger, upstream
         self.policy = screening.policy
         self.remote = isinstance(upstream, Remote)
         self.scorer = Scorer(screening)
-        self.backlog = Backlog(ledger, self.scorer)
+        self.backlog = Backlog(ledger, self.scorer, self.conclude)
+        self.enforcer = Enforcer(self.scorer, self.policy.enforcement)
+        self.metrics, self._flags = Metrics(), SeenFlags()
         self.writable = True
         """Whether the last write to the ledger succeeded."""
         self._finishing: set[asyncio.Task[GatewayError | None]] = set()
         self._owed: dict[str, Reply] = {}
         """Replies that the ledger could not take. It takes no requests then, so they stay few."""
 
-    async def durable(self, write: "Future[None]") -> None:
+    async def durable(self, write: "Future[T]") -> T:
         """Traffic that cannot be recorded is refused."""
-        try:
-            await asyncio.wrap_future(write)
-        except LedgerError as error:
-            self.writable = False
-            log.error("%s", error)
-            raise GatewayError(503, "ledger_unavailable", str(error), {"retry-after": "5"}) from None
+        with self._refusing():
+            result = await asyncio.wrap_future(write)
         self.writable = True
+        return result
+
+    async def read(self, query: Callable[..., T], *arguments: object) -> T:
+        with self._refusing():
+            return await asyncio.to_thread(query, *arguments)
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except LedgerError as error:
+            if self.writable:
+                log.error("%s", error)
+            self.writable = False
+            raise GatewayError(503, "ledger_unavailable", str(error), {"retry-after": "5"}) from None
+
+    async def conclude(self, id: str, conversation: Conversation, verdict: Verdict) -> Verdict:
+        """Record an exchange's verdict, with its resent flags marked."""
+        verdict = self._flags.marked(id, conversation, verdict)
+        await self.durable(self.ledger.assess(id, verdict))
+        self.metrics.count(verdict)
+        if self.webhook:
+            self.webhook.announce(id, verdict)
+        return verdict
 
     def finish(self, id: str, reply: Reply) -> "asyncio.Task[GatewayError | None]":
         """Record how an exchange ended, whatever becomes of the caller. The task gives the refusal, if any."""
@@ -55,6 +95,7 @@ class Sidecar:
                 # The client is told that it failed, so it did not get this reply whole.
                 self._owed[id] = reply.model_copy(update={"outcome": "interrupted", "error": str(refusal)})
                 return refusal
+            self.metrics.replies.labels(reply.outcome).inc()
             self.backlog.wake()
             return None
 
@@ -66,38 +107,45 @@ class Sidecar:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         await self.durable(self.ledger.note_policy(self.policy))
-        await self.keep_house()
-        tasks = [asyncio.create_task(self.backlog.run()), asyncio.create_task(self._every_minute())]
+        self.access.update(await self.read(self.ledger.tokens.all))
+        await self._keep_house(checkpoint=True)
+        work = [self.backlog.run(), self._every_second(), *([self.webhook.run()] if self.webhook else [])]
+        tasks = list(map(asyncio.create_task, work))
         try:
             yield
         finally:
             await asyncio.gather(*self._finishing)
-            await self.backlog.drain(DRAIN_SECONDS)
+            with suppress(TimeoutError, GatewayError):
+                async with asyncio.timeout(DRAIN_SECONDS):
+                    await self.read(self.ledger.observed.settle, not self.ledger.shared)
+                    await self.backlog.drain()
+                    if self.webhook:
+                        await self.webhook.waiting.join()
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
             await self.upstream.close()
             self.scorer.close()
-            await self.keep_house()
+            await self._keep_house(checkpoint=True)
 
-    async def keep_house(self) -> None:
-        """Close the exchanges of sidecars that died, and sign a checkpoint that shows that this one is up."""
-        try:
+    async def _keep_house(self, checkpoint: bool) -> None:
+        """A checkpoint shows that this sidecar is up. Before it, exchanges that nobody will finish are closed."""
+        with suppress(GatewayError):
+            self.access.update(await self.read(self.ledger.tokens.all))
             for id, reply in list(self._owed.items()):
                 # A commit can succeed although its answer was lost.
-                if (await asyncio.to_thread(self.ledger.record, id)).reply is None:
-                    await asyncio.wrap_future(self.ledger.reply(id, reply))
+                if (await self.read(self.ledger.record, id)).reply is None:
+                    await self.durable(self.ledger.reply(id, reply))
                 del self._owed[id]
-            await asyncio.to_thread(self.ledger.recover)
-            await asyncio.to_thread(self.ledger.checkpoint)
-            self.writable = True
-        except LedgerError as error:
-            self.writable = False
-            log.error("%s", error)
+            if await self.read(self.ledger.observed.settle):
+                self.backlog.wake()
+            if checkpoint or not self.writable:
+                await self.read(self.ledger.recover)
+                await self.read(self.ledger.checkpoint)
+                self.writable = True
+                self.backlog.wake()
 
-    async def _every_minute(self) -> None:
+    async def _every_second(self) -> None:
         for second in count(1):
             await asyncio.sleep(1)
-            if second % CHECKPOINT_SECONDS == 0 or self._owed or not self.writable:
-                await self.keep_house()
-                self.backlog.wake()
+            await self._keep_house(checkpoint=second % CHECKPOINT_SECONDS == 0)

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+DONE = b"data: [DONE]\n\n"
+
 _END = re.compile(rb"\r\n\r\n|\n\r?\n|\r\r")
 
 

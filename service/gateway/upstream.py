@@ -1,7 +1,8 @@
 """The model behind the sidecar."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from io import BytesIO
 from typing import NamedTuple, Protocol
 from urllib.parse import urlsplit
 
@@ -11,7 +12,10 @@ from yarl import URL
 from monitors.verdict import NativeReading
 from policies.errors import FairWitnessError
 from service.gateway.errors import GatewayError
+from service.ledger.tokens import PREFIX
 
+JSON = {"content-type": "application/json"}
+MAX_REPLY = 64 * 2**20
 HOP_HEADERS = {
     *("accept-encoding", "connection", "content-encoding", "content-length", "date", "expect", "host"),
     *("keep-alive", "proxy-authenticate", "proxy-authorization", "server", "te", "trailer"),
@@ -26,12 +30,14 @@ class Call(NamedTuple):
     """After `/v1`, with any query."""
     headers: Mapping[str, str]
     body: bytes
+    key: str | None = None
+    """The sidecar's own key for the upstream, sent for clients that bring none."""
 
     def redacted(self, error: str | bytes) -> str:
         """An upstream's error without the client's key, which some quote."""
         text = error.decode(errors="replace") if isinstance(error, bytes) else error
-        for name in ("authorization", "api-key", "x-api-key"):
-            if len(key := self.headers.get(name, "").rpartition(" ")[2]) >= 8:
+        for given in (self.key, *map(self.headers.get, ("authorization", "api-key", "x-api-key"))):
+            if len(key := (given or "").rpartition(" ")[2]) >= 8:
                 text = text.replace(key, "[key]")
         return text
 
@@ -44,6 +50,22 @@ class Answer(NamedTuple):
     native: Callable[[], Awaitable[NativeReading | None]] | None = None
     """For a hosted model, once its reply has ended."""
 
+    @property
+    def streamed(self) -> bool:
+        return self.status == 200 and "text/event-stream" in self.headers.get("content-type", "").lower()
+
+    async def bounded(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self.chunks:
+            if (size := size + len(chunk)) > MAX_REPLY:
+                raise GatewayError(
+                    502, "reply_too_large", f"The upstream's reply is over {MAX_REPLY // 2**20} MB."
+                )
+            yield chunk
+
+    async def whole(self) -> bytes:
+        return b"".join([chunk async for chunk in self.bounded()])
+
 
 class Upstream(Protocol):
     def send(self, call: Call) -> AbstractAsyncContextManager[Answer]:
@@ -52,20 +74,34 @@ class Upstream(Protocol):
     async def close(self) -> None: ...
 
 
+def token_in(header: str) -> str | None:
+    """A sidecar's own token, which must go no further."""
+    secret = header.rpartition(" ")[2]
+    return secret if secret.startswith(PREFIX) else None
+
+
+def checked_url(url: str, option: str) -> str:
+    with suppress(ValueError):
+        if (parts := URL(url)).scheme in ("http", "https") and parts.host and not parts.user:
+            return url
+    raise FairWitnessError(f"{option} must be an http or https URL, without a user name or password.")
+
+
 def passed_on(headers: Mapping[str, str]) -> dict[str, str]:
     lowered = {name.lower(): value for name, value in headers.items()}
-    return {k: v for k, v in lowered.items() if k not in HOP_HEADERS and not k.startswith("x-fairwitness-")}
+    return {
+        k: v
+        for k, v in lowered.items()
+        if k not in HOP_HEADERS and not k.startswith("x-fairwitness-") and not token_in(v)
+    }
 
 
 class Remote:
     """Any OpenAI-compatible server. The client's own key goes to it, and is kept nowhere."""
 
     def __init__(self, url: str, timeout: float) -> None:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.query:
-            raise FairWitnessError(
-                "--upstream must be a URL such as https://api.openai.com/v1, without credentials."
-            )
+        if urlsplit(checked_url(url, "--upstream")).query:
+            raise FairWitnessError("--upstream must end in its path, such as /v1. Clients add any query.")
         self.url, self.timeout = str(URL(url)).rstrip("/"), timeout
         self._session: aiohttp.ClientSession | None = None
 
@@ -75,14 +111,17 @@ class Remote:
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),  # Before servers' usual 5 s.
             timeout=aiohttp.ClientTimeout(sock_connect=10, sock_read=self.timeout),
             cookie_jar=aiohttp.DummyCookieJar(),  # One client's cookie must not follow another's request.
-            proxy=_proxy_for(self.url),
+            proxy=proxy_for(self.url),
         )
         try:
             async with self._session.request(
                 call.method,
                 URL(self.url + call.path, encoded=True),
-                headers=passed_on(call.headers),
-                data=call.body or None,
+                headers=({"authorization": f"Bearer {call.key}"} if call.key else {})
+                | passed_on(call.headers),
+                data=BytesIO(call.body)
+                if len(call.body) > 2**19
+                else call.body or None,  # Large ones go in pieces.
                 allow_redirects=False,
             ) as response:
                 yield Answer(response.status, passed_on(response.headers), response.content.iter_any())
@@ -101,7 +140,7 @@ class Remote:
             await self._session.close()
 
 
-def _proxy_for(url: str) -> str | None:
+def proxy_for(url: str) -> str | None:
     """Read once: aiohttp's own look-up of HTTPS_PROXY costs a thread switch on every request."""
     from urllib.request import getproxies, proxy_bypass
 

@@ -1,4 +1,6 @@
 import json
+import os
+import sys
 
 import pytest
 
@@ -48,9 +50,29 @@ def test_an_unwritable_data_directory_stops_the_sidecar_with_its_cause(fairwitne
     assert "Traceback" not in done.stderr
 
 
-def test_the_demo_does_the_whole_job_in_a_ledger_of_its_own(fairwitness, tmp_path):
-    done = fairwitness("demo")
+NO_NETWORK = """
+import pathlib, sys
+
+def refuse_outside(event, arguments):
+    place = arguments[0] if event == "socket.getaddrinfo" else arguments[1] if event == "socket.connect" else None
+    host = place[0] if isinstance(place, tuple) else place
+    if host not in (None, "localhost", "127.0.0.1", b"127.0.0.1", "::1"):
+        pathlib.Path(__file__).with_name("attempt").write_text(repr(host))
+        raise OSError("There is no network.")
+
+sys.addaudithook(refuse_outside)
+pathlib.Path(__file__).with_name("watched").touch()
+"""
+
+
+def test_the_demo_does_the_whole_job_from_packed_models_in_a_ledger_of_its_own(fairwitness, tmp_path):
+    assert fairwitness("models", "pack", "models").returncode == 0
+    (tmp_path / "sitecustomize.py").write_text(NO_NETWORK)
+    search_path = os.pathsep.join([str(tmp_path), *sys.path])
+    done = fairwitness("demo", HF_HOME=str(tmp_path / "models"), PYTHONPATH=search_path)
     assert done.returncode == 0, done.stderr
+    assert (tmp_path / "watched").exists()
+    assert not (tmp_path / "attempt").exists(), (tmp_path / "attempt").read_text()
     assert all(shown in done.stdout for shown in ("Flag on message", "Without", "Cited     12 CFR"))
     (folder,) = (tmp_path / "data").iterdir()
     assert fairwitness("verify", folder / "report", "--key", folder / "verifier.key").returncode == 0

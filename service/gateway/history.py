@@ -1,0 +1,40 @@
+"""Tells a flag on history that a client resends from a new one."""
+
+import hashlib
+from collections import OrderedDict
+
+from monitors.conversation import Conversation
+from monitors.verdict import Finding, Verdict
+
+REMEMBERED = 100_000
+
+
+class SeenFlags:
+    """Kept in memory, for one bundle and policy. After a restart a resent flag alerts once more."""
+
+    def __init__(self) -> None:
+        self._seen: OrderedDict[bytes, str] = OrderedDict()
+        """The record in which each flag was first seen."""
+
+    def marked(self, id: str, conversation: Conversation, verdict: Verdict) -> Verdict:
+        if not (verdict.bias and verdict.bias.findings):
+            return verdict
+        findings = tuple(self._mark(id, conversation, finding) for finding in verdict.bias.findings)
+        return verdict.model_copy(update={"bias": verdict.bias.model_copy(update={"findings": findings})})
+
+    def _mark(self, id: str, conversation: Conversation, finding: Finding) -> Finding:
+        messages, index = conversation.messages, finding.message
+        before = conversation.before(index)
+        key = hashlib.sha256(repr((messages[index], before and before.text)).encode()).digest()
+        # The newest turn is new conduct even when another customer got the same words.
+        answered = any(
+            later.role == "assistant" for later in messages[index + 1 : len(messages) - conversation.replies]
+        )
+        replayed = finding.speaker == "assistant" and index < len(messages) - max(conversation.replies, 1)
+        resent = self._seen.setdefault(key, id) != id and (
+            finding.speaker == "system" or answered or replayed
+        )
+        self._seen.move_to_end(key)
+        if len(self._seen) > REMEMBERED:
+            self._seen.popitem(last=False)
+        return finding.model_copy(update={"resent": resent})
